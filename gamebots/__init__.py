@@ -1,0 +1,1 @@
+"""Game bots that learn while people play."""

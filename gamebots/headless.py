@@ -1,0 +1,92 @@
+"""Training and scoring with no socket and no window. One seed gives one result."""
+
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from gamebots.arrays import Doubles, Floats
+from gamebots.errors import GamebotsError
+from gamebots.game import GOING, Frame, Game
+from gamebots.learner import Learner, Policy
+from gamebots.lives import FAULTS, Lives
+from gamebots.steps import Steps
+
+SCORING_SEEDS = range(10_000, 10_020)
+LONGEST_EPISODE = 100_000  # scoring must end even in a game whose lives never do
+
+
+class Seats:
+    """A fixed set of agents that one bot answers, frame after frame."""
+
+    def __init__(self, policy: Policy, rows: int, seed: int) -> None:
+        self.lives = Lives(policy, seed)
+        self.slots = np.array([self.lives.claim() for _ in range(rows)], np.int64)
+
+    def answer(self, policy: Policy, frame: Frame, learn: bool) -> Floats:
+        return self.lives.answer(policy, self.slots, frame.obs, frame.reward, frame.ending, frame.mask, learn)
+
+
+def episode_scores(game: Game, policy: Policy, seeds: Sequence[int] = SCORING_SEEDS) -> Doubles:
+    """The score of one greedy episode on each seed. The game has one match per seed."""
+    game.reset(seeds)
+    seats = Seats(policy, len(seeds), seeds[0])
+    scores, going = np.zeros(len(seeds)), np.ones(len(seeds), bool)
+    for _ in range(LONGEST_EPISODE):
+        game.step(seats.answer(policy, game.frame, learn=False))
+        scores[going] += game.frame.score[going]
+        going &= game.frame.ending == GOING
+        if not going.any():
+            break
+    return scores
+
+
+@dataclass
+class Outcome:
+    steps: int = 0
+    updates: int = 0
+    seconds: float = 0.0  # of play and learning, without scoring
+    score: float | None = None  # the latest
+    solved: bool = False
+
+
+class Training:
+    """A learner that plays a game, and does all the work that it earns between steps."""
+
+    def __init__(
+        self, game: Game, learner: Learner, seed: int, on_steps: Callable[[Steps], None] = lambda steps: None
+    ) -> None:
+        self.game, self.learner, self.on_steps = game, learner, on_steps
+        self.outcome = Outcome()
+        matches = len(game.frame.obs)
+        # Apart from the scoring seeds, and from those of the next training seed.
+        game.reset((np.random.default_rng(seed).integers(2**20, 2**31, matches)).tolist())
+        self._seats = Seats(learner.policy, matches, seed)
+        self._actions: Floats | None = None
+
+    def advance(self, steps: float, seconds: float = np.inf) -> None:
+        """Go on until the run has taken that many steps, or lasted that long."""
+        game, learner, seats, outcome = self.game, self.learner, self._seats, self.outcome
+        started = time.perf_counter() - outcome.seconds
+        if self._actions is None:
+            self._actions = seats.answer(learner.policy, game.frame, learn=True)
+        while outcome.steps < steps and outcome.seconds < seconds:
+            due = min(learner.stride - outcome.steps % learner.stride, steps - outcome.steps)
+            while seats.lives.pending < due:
+                game.step(self._actions)
+                self._actions = seats.answer(learner.policy, game.frame, learn=True)
+                if seats.lives.fault_count:
+                    raise GamebotsError(f"The game gave a bad row: {FAULTS[seats.lives.faults.max()]}.")
+            new = seats.lives.take_steps()
+            self.on_steps(new)
+            learner.add(new)
+            outcome.steps += len(new)
+            while updates := learner.learn():
+                outcome.updates += updates
+            outcome.seconds = time.perf_counter() - started
+
+
+def next_scoring(steps: int) -> int:
+    """When a run is next scored: after each tenth more steps, and at least 200 apart."""
+    return max(steps + 200, int(np.ceil(1.1 * steps)))

@@ -1,0 +1,1 @@
+"""The learners that come with gamebots. Each is found through an entry point."""

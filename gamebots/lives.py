@@ -1,0 +1,217 @@
+"""Joins each agent's consecutive rows into steps, and has a policy answer them.
+
+Live games and headless training both come through here.
+"""
+
+import math
+
+import numpy as np
+
+from gamebots import chance
+from gamebots.arrays import Bytes, Floats, Ints
+from gamebots.compiled import kernel
+from gamebots.game import GOING
+from gamebots.learner import Policy, Turn
+from gamebots.steps import DENSITY, ENDING, FOLLOWS, HEAD, HUMAN, LIFE, REWARD, VERSION, Steps, record_width
+
+FAULTS = (
+    "",
+    "obs holds NaN, infinity or a number beyond float32",
+    "reward is NaN, infinity or a number beyond float32",
+    "applied holds NaN, infinity, a number beyond float32, or an index that is not an option",
+    "mask forbids every option of a choice; allow at least one",
+)
+_BAD_OBS, _BAD_REWARD, _BAD_APPLIED, _BAD_MASK = range(1, 5)
+
+# A slot's phase: no life; a last row that starts a run of steps; one that continues a run.
+_VACANT, _STARTED, _RUNNING = range(3)
+
+_NOT_APPLIED = np.zeros((0, 0), np.float32)
+_NOT_HUMAN = np.zeros(0, np.uint8)
+
+
+class Lives:
+    """The living agents of one bot, each in a numbered slot."""
+
+    def __init__(self, policy: Policy, seed: int) -> None:
+        self.spaces = policy.spaces
+        self.pending = 0  # steps that `take_steps` has yet to hand over
+        self.faults = np.zeros(0, np.uint8)  # per row of the last turn, an index into FAULTS
+        self.fault_count = 0
+        self._rng = chance.stream(seed)
+        self._turn = Turn.empty(policy, 0, self._rng)
+        self._free: list[int] = []
+        width = record_width(self.spaces)
+        self._phase = np.zeros(0, np.uint8)
+        self._begun = np.zeros((0, width), np.float32)  # each slot's next step, as far as it is known
+        self._memory = np.zeros((0, policy.memory_size), np.float32)
+        self._outbox = np.zeros((0, width), np.float32)
+
+    def __len__(self) -> int:
+        return len(self._phase) - len(self._free)
+
+    def claim(self) -> int:
+        if not self._free:
+            old = len(self._phase)
+            new = max(2 * old, 16)
+            self._phase, self._begun, self._memory = (
+                _grown(table, new) for table in (self._phase, self._begun, self._memory)
+            )
+            self._free = list(range(new - 1, old - 1, -1))
+        return self._free.pop()
+
+    def release(self, slot: int) -> None:
+        self._phase[slot] = _VACANT
+        self._free.append(slot)
+
+    def truncate(self, slots: Ints) -> None:
+        """End these lives at their last rows."""
+        self._phase[slots] = _VACANT
+
+    def drop(self, steps: Steps) -> None:
+        """The learner will never see these steps, so their lives' next steps follow nothing."""
+        slots = steps.life
+        self._phase[slots] = np.minimum(self._phase[slots], _STARTED)
+
+    def answer(
+        self,
+        policy: Policy,
+        slots: Ints,
+        obs: Floats,
+        reward: Floats,
+        ending: Bytes,
+        mask: Bytes,
+        learn: bool,
+        applied: Floats = _NOT_APPLIED,
+        human: Bytes = _NOT_HUMAN,
+    ) -> Floats:
+        """A valid action for every row, in an array that the next call reuses.
+
+        With `learn` the policy explores, and the steps that these rows complete are kept for `take_steps`.
+        """
+        rows = len(slots)
+        if rows != len(self.faults):
+            self._turn = Turn.empty(policy, rows, self._rng)
+            self.faults = np.zeros(rows, np.uint8)
+        if learn and self.pending + rows > len(self._outbox):
+            self._outbox = _grown(self._outbox, 2 * (self.pending + rows))
+        turn, bounds, choices = self._turn, self.spaces.bounds, self.spaces.choice_sizes
+        self.pending, self.fault_count = _receive(
+            slots, obs, reward, ending, mask, applied, human, learn, bounds, choices, self._phase,
+            self._begun, self._memory, self._outbox, self.pending, turn.obs, turn.mask, turn.memory,
+            self.faults,
+        )  # fmt: skip
+        policy.act(turn, learn)
+        _begin_steps(
+            slots, turn.obs, turn.mask, turn.memory, turn.actions, turn.density, policy.version % 2**24,
+            bounds, choices, self._begun, self._memory,
+        )  # fmt: skip
+        return turn.actions
+
+    def take_steps(self) -> Steps:
+        """The steps since the last call, in an array that the next `answer` reuses."""
+        count, self.pending = self.pending, 0
+        return Steps(self.spaces, self._outbox[:count])
+
+
+def _grown(table: np.ndarray, rows: int) -> np.ndarray:
+    grown = np.zeros((rows, *table.shape[1:]), table.dtype)
+    grown[: len(table)] = table
+    return grown
+
+
+@kernel
+def _receive(
+    slots: Ints, obs: Floats, reward: Floats, ending: Bytes, mask: Bytes, applied: Floats, human: Bytes,
+    learn: bool, bounds: Floats, choices: Ints, phase: Bytes, begun: Floats, memory: Floats, outbox: Floats,
+    pending: int, turn_obs: Floats, turn_mask: Bytes, turn_memory: Floats, faults: Bytes,
+) -> tuple[int, int]:  # fmt: skip
+    """Check the rows, make them safe to act on, and complete the steps that they end."""
+    size, options, continuous = obs.shape[1], mask.shape[1], bounds.shape[1]
+    action_at = HEAD + size
+    next_obs_at = action_at + continuous + len(choices)
+    fault_count = 0
+    for row in range(len(slots)):
+        slot = slots[row]
+        living = phase[slot] != _VACANT
+        fault = 0
+        for i in range(size):
+            finite = math.isfinite(obs[row, i])
+            turn_obs[row, i] = obs[row, i] if finite else np.float32(0)
+            if not finite:
+                fault = _BAD_OBS
+        first = 0
+        for count in choices:
+            allowed = False
+            for i in range(first, first + count):
+                allowed |= mask[row, i] != 0
+            for i in range(first, first + count):
+                turn_mask[row, i] = mask[row, i] != 0 or not allowed
+            if not allowed and ending[row] == GOING:
+                fault = _BAD_MASK
+            first += count
+        for i in range(memory.shape[1]):
+            turn_memory[row, i] = memory[slot, i] if living else np.float32(0)
+        if living and not math.isfinite(reward[row]):
+            fault = _BAD_REWARD
+        for i in range(applied.shape[1] if living else 0):
+            value = applied[row, i]
+            is_option = i < continuous or (0 <= value < choices[i - continuous] and value == int(value))
+            if not (math.isfinite(value) and is_option):
+                fault = _BAD_APPLIED
+        faults[row] = fault
+        fault_count += fault != 0
+
+        if learn and living and not fault:
+            step = outbox[pending]
+            pending += 1
+            for i in range(len(step)):
+                step[i] = begun[slot, i]
+            step[LIFE], step[FOLLOWS] = slot, phase[slot] == _RUNNING
+            step[REWARD], step[ENDING] = reward[row], ending[row]
+            step[HUMAN] = len(human) > 0 and human[row] != 0
+            for i in range(applied.shape[1]):
+                value, slack = applied[row, i], 0.0
+                if i < continuous:
+                    value = min(max(value, bounds[0, i]), bounds[1, i])
+                    slack = 1e-6 * bounds[1, i] - 1e-6 * bounds[0, i]
+                if abs(value - step[action_at + i]) > slack:
+                    step[DENSITY] = 0
+                step[action_at + i] = value
+            for i in range(size):
+                step[next_obs_at + i] = obs[row, i]
+            for i in range(options):
+                step[len(step) - options + i] = turn_mask[row, i]
+        phase[slot] = _VACANT if fault or ending[row] != GOING else _RUNNING if living else _STARTED
+    return pending, fault_count
+
+
+@kernel
+def _begin_steps(
+    slots: Ints, obs: Floats, mask: Bytes, turn_memory: Floats, actions: Floats, density: Floats,
+    version: int, bounds: Floats, choices: Ints, begun: Floats, memory: Floats,
+) -> None:  # fmt: skip
+    """Hold the actions to the bounds and masks, whatever the policy did, and note what was answered."""
+    size, continuous, action_size = obs.shape[1], bounds.shape[1], actions.shape[1]
+    for row in range(len(slots)):
+        action, step = actions[row], begun[slots[row]]
+        for i in range(continuous):
+            value = action[i] if math.isfinite(action[i]) else np.float32(0)
+            action[i] = min(max(value, bounds[0, i]), bounds[1, i])
+        first = 0
+        for i in range(len(choices)):
+            option = int(action[continuous + i]) if 0 <= action[continuous + i] < choices[i] else 0
+            while not mask[row, first + option]:
+                option = (option + 1) % choices[i]
+            action[continuous + i] = option
+            first += choices[i]
+        step[DENSITY] = density[row] if math.isfinite(density[row]) else np.float32(0)
+        step[VERSION] = version
+        for i in range(size):
+            step[HEAD + i] = obs[row, i]
+        for i in range(action_size):
+            step[HEAD + size + i] = action[i]
+        for i in range(mask.shape[1]):
+            step[HEAD + 2 * size + action_size + i] = mask[row, i]
+        for i in range(memory.shape[1]):
+            memory[slots[row], i] = turn_memory[row, i]

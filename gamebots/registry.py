@@ -1,0 +1,68 @@
+"""Finds learners and games by name, through entry points, and checks their settings."""
+
+import functools
+from collections.abc import Mapping
+from importlib.metadata import EntryPoint, entry_points
+from typing import Any, TypeVar
+
+import msgspec
+
+from gamebots.errors import GamebotsError, Refused, unknown
+from gamebots.game import GameInfo
+from gamebots.learner import Learner, Settings
+from gamebots.spaces import Spaces
+
+DEFAULT_LEARNER = "auto"
+Options = TypeVar("Options", bound=msgspec.Struct)
+
+
+@functools.cache
+def _installed(kind: str) -> dict[str, EntryPoint]:
+    return {entry.name: entry for entry in entry_points(group=f"gamebots.{kind}s")}
+
+
+def learner_names() -> list[str]:
+    return sorted(_installed("learner"))
+
+
+def find_learner(name: str) -> type[Learner]:
+    if name not in _installed("learner"):
+        raise Refused("bad_settings", unknown("learner", name, learner_names()))
+    return _installed("learner")[name].load()
+
+
+def find_game(name: str) -> GameInfo:
+    if name.startswith("gym:"):
+        try:
+            from gamebots.gym_game import gym_game
+        except ModuleNotFoundError as error:
+            raise GamebotsError(f"{name} needs Gymnasium: pip install gymnasium ({error})") from None
+        return gym_game(name.removeprefix("gym:"))
+    if name not in _installed("game"):
+        raise GamebotsError(unknown("game", name, [*_installed("game"), "gym:ID"]))
+    return _installed("game")[name].load()
+
+
+def read_options(given: Mapping[str, Any], kind: type[Options], noun: str = "setting") -> Options:
+    """Check what a user gave. Text from a command line, and 7.0 for 7, are converted."""
+    for name in given:
+        if name not in kind.__struct_fields__:
+            raise Refused("bad_settings", unknown(noun, name, kind.__struct_fields__))
+    try:
+        return msgspec.convert({k: v for k, v in given.items() if v is not None}, kind, strict=False)
+    except msgspec.ValidationError as error:
+        raise Refused("bad_settings", f"Bad {noun} in {str(dict(given))[:200]}: {error}") from None
+
+
+def settings_for(learner: str, given: Mapping[str, Any], spaces: Spaces) -> Settings:
+    """A new bot's settings, if that learner can serve the game."""
+    kind = find_learner(learner)
+    settings = read_options(given, kind.settings_type)
+    if reason := kind.refusal(spaces, settings):
+        others = {name: find_learner(name) for name in learner_names()}
+        able = [name for name, other in others.items() if not other.refusal(spaces, other.settings_type())]
+        raise Refused(
+            "bad_settings",
+            f"Learner {learner!r} cannot serve this game: {reason}. These can: {', '.join(able) or 'none'}.",
+        )
+    return settings

@@ -1,0 +1,1 @@
+"""The agent server and the command line."""
