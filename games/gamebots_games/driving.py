@@ -1,0 +1,76 @@
+"""What cart pole and mountain car share: one body, driven by one push to the left or right."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+
+import numpy as np
+
+from gamebots.arrays import Bytes, Doubles, Floats, Ints
+from gamebots.chance import Stream, streams
+from gamebots.compiled import kernel
+from gamebots.game import GOING, TERMINATED, TRUNCATED, Frame
+from gamebots.spaces import Spaces
+
+
+class Driving(ABC):
+    """A `Game` whose observation is its whole state, and whose action is a push from -1 to 1.
+
+    A discrete action's options are spread evenly over that range.
+    """
+
+    def __init__(self, spaces: Spaces, matches: int, limit: int) -> None:
+        self.spaces = spaces
+        self.limit = limit  # the steps after which a life is truncated
+        frame = Frame.empty(spaces, matches)
+        self.frame = frame._replace(score=frame.reward)
+        self.states = np.zeros((matches, spaces.size))
+        self.ages = np.zeros(matches, np.int64)
+        self._options = spaces.options
+        self.reset(range(matches))
+
+    def reset(self, seeds: Sequence[int]) -> None:
+        self._rngs = streams(seeds)
+        self.frame.ending[:] = TRUNCATED  # so that a step starts a life
+        self.step(np.zeros((len(self.states), 1), np.float32))
+
+    def step(self, actions: Floats) -> None:
+        frame = self.frame
+        actions = np.ascontiguousarray(actions, np.float32).reshape(len(self.states), 1)
+        self._advance(self.states, self.ages, self._rngs, actions, self._options, self.limit, *frame[:3])
+
+    def action_for(self, push: float) -> Floats:
+        """The action row nearest to a push."""
+        value = round((push + 1) / 2 * (self._options - 1)) if self._options else push
+        return np.array([value], np.float32)
+
+    def push_of(self, action: Floats) -> float:
+        return read_push(action[0], self._options)
+
+    @staticmethod
+    @abstractmethod
+    def _advance(
+        states: Doubles,
+        ages: Ints,
+        rngs: Stream,
+        actions: Floats,
+        options: int,
+        limit: int,
+        obs: Floats,
+        reward: Floats,
+        ending: Bytes,
+    ) -> None:
+        """The game's kernel: step every match, or start its next life if it had ended."""
+
+
+@kernel(exact=True)
+def read_push(action: float, options: int) -> float:
+    push = 2.0 * action / (options - 1) - 1.0 if options else 1.0 * action
+    return min(max(push, -1.0), 1.0) if np.isfinite(push) else 0.0
+
+
+@kernel(exact=True)
+def report(state: Doubles, obs: Floats, terminated: bool, out_of_time: bool) -> int:
+    """Show the state, and give the row's ending."""
+    for index in range(len(state)):
+        obs[index] = state[index]
+    return TERMINATED if terminated else TRUNCATED if out_of_time else GOING

@@ -1,0 +1,24 @@
+"""Mountain car: rock a weak car out of a valley, up to the flag."""
+
+from functools import partial
+
+from gamebots.game import Game, GameInfo, GameOptions
+from gamebots_assets import shipped_bot
+
+
+def _make(matches: int, options: GameOptions, discrete: bool) -> Game:
+    from gamebots_games.mountaincar.rules import MountainCar
+
+    return MountainCar(matches, discrete)
+
+
+MOUNTAINCAR = GameInfo(
+    summary="Rock a weak car up to the flag, with a throttle",
+    make=partial(_make, discrete=False),
+    shipped=shipped_bot("mountaincar"),
+)
+MOUNTAINCAR_DISCRETE = GameInfo(
+    summary="Rock a weak car up to the flag, with left, coast and right",
+    make=partial(_make, discrete=True),
+    shipped=shipped_bot("mountaincar-discrete"),
+)
