@@ -6,6 +6,7 @@ import msgspec
 
 from gamebots.game import Contest, Game, GameInfo, GameOptions
 from gamebots_assets import shipped_bot
+from gamebots_games.ui import windowed
 
 
 class TennisOptions(GameOptions, frozen=True):
@@ -30,5 +31,6 @@ TENNIS = GameInfo(
     make=_make,
     options=TennisOptions,
     contest=_contest,
+    play=windowed("tennis", "Tennis", "gamebots_games.tennis.view.scene"),
     shipped=shipped_bot("tennis"),
 )

@@ -53,6 +53,25 @@ def _hold_ball(match: Record, server: Record) -> None:
 
 
 @kernel(exact=True)
+def _stand(player: Record, across: float, depth: float) -> None:
+    player.x, player.y = across * player.facing, -depth * player.facing
+    player.vx = player.vy = 0.0
+
+
+@kernel(exact=True)
+def _serving_side(pair: Array) -> float:
+    """1 for the right, from which the first point of a game is served."""
+    return 1.0 - 2.0 * ((pair[0].points + pair[1].points) % 2)
+
+
+@kernel(exact=True)
+def _prepare_serve(match: Record, pair: Array) -> None:
+    match.phase, match.hitter, match.age, match.strokes = TOSS, match.server, 0, 0
+    pair[match.server].earned = 0.0
+    _stand(pair[match.server], 0.9 * _serving_side(pair), HALF_LENGTH + 0.2)
+
+
+@kernel(exact=True)
 def _begin_point(match: Record, pair: Array, rng: Stream) -> None:
     if match.over:
         match.over = 0
@@ -61,29 +80,19 @@ def _begin_point(match: Record, pair: Array, rng: Stream) -> None:
             player.games = 0
             for i in range(len(player.tallies)):
                 player.tallies[i] = 0
-    match.clock = match.age = match.strokes = match.faults = 0
-    # The first point of a game is served from the right.
-    side = 1.0 - 2.0 * ((pair[0].points + pair[1].points) % 2)
-    for seat in range(2):
-        player = pair[seat]
+    match.clock = match.faults = 0
+    for player in pair:
         player.tiredness = player.earned = player.to_meet = player.to_ready = 0.0
         player.misread, player.whim = normal(rng), between(rng, -1.0, 1.0)
-        if not match.drill:
-            across, depth = (0.9, HALF_LENGTH + 0.2) if seat == match.server else (2.6, READY_DEPTH)
-            across *= side
-        elif seat == 1:
-            across, depth = 0.0, HALF_LENGTH
-        elif match.drill == BRISK_DRILL:
-            across, depth = between(rng, -1.0, 1.0), READY_DEPTH + between(rng, -0.5, 0.5)
-        else:
-            continue
-        player.x, player.y = across * player.facing, -depth * player.facing
-        player.vx = player.vy = 0.0
     if match.drill:
-        match.phase, match.hitter, match.strokes = FLIGHT, 1, 1
+        if match.drill == BRISK_DRILL:
+            _stand(pair[0], between(rng, -1.0, 1.0), READY_DEPTH + between(rng, -0.5, 0.5))
+        _stand(pair[1], 0.0, HALF_LENGTH)
+        match.phase, match.hitter, match.age, match.strokes = FLIGHT, 1, 0, 1
         feed(match, pair[1], rng)
     else:
-        match.phase, match.hitter = TOSS, match.server
+        _stand(pair[1 - match.server], 2.6 * _serving_side(pair), READY_DEPTH)
+        _prepare_serve(match, pair)
         _hold_ball(match, pair[match.server])
 
 
@@ -113,11 +122,8 @@ def _settle(match: Record, pair: Array) -> None:
     """Act on a call."""
     call, hitter = match.call, pair[match.hitter]
     if call == _FAULT:
-        match.phase, match.faults, match.age, match.strokes = TOSS, 1, 0, 0
-        hitter.earned = hitter.vx = hitter.vy = 0.0
-        # The ball left from the server's mark, which they have since run from.
-        hitter.x = math.copysign(0.9, 0.5 - (pair[0].points + pair[1].points) % 2) * hitter.facing
-        hitter.y = -(HALF_LENGTH + 0.2) * hitter.facing
+        match.faults = 1
+        _prepare_serve(match, pair)
         return
     match.phase = ENDED
     match.winner = match.hitter if match.margin >= 0.0 else 1 - match.hitter
@@ -182,12 +188,12 @@ def advance(
     seats = len(obs) // len(matches)
     for index in range(len(matches)):
         match, pair = matches[index], players[index]
-        for seat in range(seats):
+        for seat in range(2):
             player = pair[seat]
             player.struck = 0
             for i in range(len(player.rewards)):
                 player.rewards[i] = 0
-            if scripts[index, seat] == OUTSIDE:
+            if seat < seats and scripts[index, seat] == OUTSIDE:
                 for i in range(len(player.action)):
                     value = actions[index * seats + seat, i]
                     player.action[i] = 0.0 if math.isnan(value) else min(1.0, max(-1.0, value))

@@ -1,0 +1,1 @@
+"""The tennis window. Nothing here changes the rules."""
