@@ -43,7 +43,7 @@ def target(match: Record, player: Record, intent: Intent) -> tuple[float, float]
 
 def action_for(match: Record, player: Record, intent: Intent) -> Floats:
     shot = intent.shot
-    if match.phase == TOSS and shot is not Shot.DRIVE:
+    if match.phase == TOSS and (shot is not Shot.DRIVE or match.faults):
         shot = Shot.RALLY
     player.action[[RUN_X, RUN_Y, POWER, SPIN]] = intent.run_x, intent.run_y, *shot.value[:2]
     aim_at(match, player, *map(float, target(match, player, intent)))

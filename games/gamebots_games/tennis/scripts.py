@@ -12,10 +12,10 @@ from gamebots_games.tennis.state import POWER, RUN_X, RUN_Y, SPIN, TOSS, Record
 from gamebots_games.tennis.strokes import aim_at
 
 # For rookie, club and pro.
-_REACTION_FRAMES = np.array([24, 18, 10])
+_REACTION_FRAMES = np.array([24, 18, 13])
 _EFFORT = np.array([0.8, 0.9, 1.0])  # the share of full speed that they run at
 _RECOVERY = np.array([0.4, 0.65, 1.0])  # and that they return to the middle at
-_MISREAD = np.array([0.7, 0.5, 0.25])  # metres, as a standard deviation
+_MISREAD = np.array([0.7, 0.5, 0.3])  # metres, as a standard deviation
 _POWER = np.array([-0.25, 0.3, 0.8])
 _SPIN = np.array([0.0, 0.3, 0.7])
 _WIDTH = np.array([2.6, 3.2, 3.0])  # how far from the middle they aim

@@ -88,7 +88,9 @@ def strike(match: Record, player: Record, rng: Stream) -> None:
     slope += aim_range * player.action[AIM]
     rise += lift_range * (lift + math.copysign(_LIFT_BEYOND * max(0.0, abs(lift) - _LIFT_KNEE), lift))
     scatter = 1.0 + 0.7 * force * force
-    if match.phase != TOSS:
+    if match.phase == TOSS:
+        scatter *= 1.3 + 0.7 * force
+    else:
         stretch = ((ball.x - player.x) ** 2 + (ball.y - player.y) ** 2) / (REACH * REACH)
         hurry = (player.vx * player.vx + player.vy * player.vy) / (RUN_SPEED * RUN_SPEED)
         pace = max(0.0, abs(ball.vy) - 11.0)
