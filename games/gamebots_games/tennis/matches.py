@@ -44,14 +44,15 @@ class Courts:
         """Per row and reward name. Each row adds up to the frame's reward."""
         return self.players["rewards"][:, : self.seats].reshape(-1, len(REWARD_NAMES))
 
-    def reset(self, seeds: Sequence[int]) -> None:
+    def reset(self, seeds: Sequence[int], server: int | None = None) -> None:
+        """The seed picks the first server, unless one is given."""
         matches, players = self.matches, self.players
         if len(seeds) != len(matches):
             raise GamebotsError(f"Tennis needs a seed for each of {len(matches)} matches, not {len(seeds)}.")
         self._rngs = chance.streams(seeds)
         matches[:], players[:] = 0, 0
         matches["drill"], matches["games_to_win"], matches["phase"] = self._drill, self._games, ENDED
-        matches["server"] = matches["first_server"] = self._rngs[:, 0] % 2
+        matches["server"] = matches["first_server"] = self._rngs[:, 0] % 2 if server is None else server
         players["facing"] = 1, -1
         players["y"] = -READY_DEPTH, READY_DEPTH
         self.step(np.zeros((len(self.frame.obs), SPACES.action_size), np.float32))

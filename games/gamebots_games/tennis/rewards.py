@@ -6,8 +6,10 @@ nothing and only the point is left.
 
 import math
 
+from gamebots.arrays import Array
 from gamebots.compiled import kernel
 from gamebots_games.tennis.court import READY_DEPTH
+from gamebots_games.tennis.senses import is_incoming
 from gamebots_games.tennis.state import ANSWERED, APPROACH, CONTACT, FATE, FLIGHT, RECOVERY, Record
 
 PER_METRE_TO_BALL = 0.3
@@ -17,16 +19,18 @@ FOR_POINT = 3.0
 
 
 @kernel(exact=True)
-def reward_running(match: Record, player: Record, incoming: bool) -> None:
+def reward_running(match: Record, pair: Array) -> None:
     """Pay for each metre gained on the ball or the ready position, and charge a new distance in full."""
-    if incoming:
-        distance = math.sqrt((match.meet_x - player.x) ** 2 + (match.meet_y - player.y) ** 2 + 0.1)
-        player.rewards[APPROACH] += PER_METRE_TO_BALL * (player.to_meet - distance)
-        player.to_meet, player.to_ready = distance, 0.0
-    elif match.phase == FLIGHT and not match.drill:
-        distance = math.sqrt(player.x**2 + (player.y * player.facing + READY_DEPTH) ** 2)
-        player.rewards[RECOVERY] += PER_METRE_TO_READY * (player.to_ready - distance)
-        player.to_meet, player.to_ready = 0.0, distance
+    for seat in range(2):
+        player = pair[seat]
+        if is_incoming(match, seat):
+            distance = math.sqrt((match.meet_x - player.x) ** 2 + (match.meet_y - player.y) ** 2 + 0.1)
+            player.rewards[APPROACH] += PER_METRE_TO_BALL * (player.to_meet - distance)
+            player.to_meet, player.to_ready = distance, 0.0
+        elif match.phase == FLIGHT and not match.drill:
+            distance = math.sqrt(player.x**2 + (player.y * player.facing + READY_DEPTH) ** 2)
+            player.rewards[RECOVERY] += PER_METRE_TO_READY * (player.to_ready - distance)
+            player.to_meet, player.to_ready = 0.0, distance
 
 
 @kernel(exact=True)

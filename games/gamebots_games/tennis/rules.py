@@ -120,6 +120,7 @@ def _judge(match: Record, near: Record) -> int:
 @kernel(exact=True)
 def _settle(match: Record, pair: Array) -> None:
     """Act on a call."""
+    reward_running(match, pair)
     call, hitter = match.call, pair[match.hitter]
     if call == _FAULT:
         match.faults = 1
@@ -162,6 +163,7 @@ def _play_frame(match: Record, pair: Array, scripts: Ints, rng: Stream) -> None:
             allowed and match.margin >= 0.0 and match.ball.bounces < 2 and swings(pair[seat], match.ball)
         )
     if strikes:
+        reward_running(match, pair)
         player, opponent = pair[seat], pair[1 - seat]
         strike(match, player, rng)
         mark(match, player.facing, match.phase == TOSS)
@@ -205,9 +207,9 @@ def advance(
             for _ in range(frames):
                 if match.phase != ENDED:
                     _play_frame(match, pair, scripts[index], rngs[index])
+        reward_running(match, pair)
         for seat in range(seats):
             player, row = pair[seat], index * seats + seat
-            reward_running(match, player, is_incoming(match, seat))
             total = 0.0
             for i in range(len(player.rewards)):
                 if beginning:

@@ -49,7 +49,7 @@ class Session:
         drill = NO_DRILL if far != MACHINE else CALM_DRILL if near == PERSON else BRISK_DRILL
         self._courts = Courts(1, 2, games, drill)
         self._courts.scripts[:] = [LEVELS.index(name) if name in LEVELS else OUTSIDE for name in self.names]
-        self._courts.reset([seed])
+        self._courts.reset([seed], server=0)
         self.match, self.players = self._courts.matches[0], list(self._courts.players[0])
         self.dead_ball: Record | None = None  # flies on after its call, for the eye alone
         self.resting = _FRAMES_BEFORE_POINT

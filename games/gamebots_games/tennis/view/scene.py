@@ -36,7 +36,7 @@ def play(window: Window, request: Play) -> None:
 
 class Tennis(Scene):
     def __init__(self, window: Window, request: Play, bot: "gamebots.Bot") -> None:
-        self._window, self._bot, self._seed = window, bot, request.seed
+        self._window, self.bot, self._seed = window, bot, request.seed
         chosen = request.options.opponent
         self._level, self._games = chosen if chosen in LEVELS else "club", request.options.games
         self._stadium = Stadium(window.canvas.surface.get_size())
@@ -88,7 +88,7 @@ class Tennis(Scene):
             draw_drill(canvas, self._returned, self._fed, self._streak)
         else:
             draw_score(canvas, session)
-        footnote = f"The bot has played {self._bot.steps:,} steps" if BOT in session.names else ""
+        footnote = f"The bot has played {self.bot.steps:,} steps" if BOT in session.names else ""
         corner = canvas.width - 286, 16, 270, 140
         canvas.panel(corner)  # a second coat, against the crowd
         self._curve.draw(canvas, corner, footnote)
@@ -102,7 +102,7 @@ class Tennis(Scene):
 
     def _begin(self, near: str, far: str) -> None:
         self._seed += 1
-        self.session = Session(near, far, self._games, self._seed, self._bot)
+        self.session = Session(near, far, self._games, self._seed, self.bot)
         self.controls = CONTROLS[self._hands.device] if near == PERSON else ()
         self._action = Action(self.session)
         self._played = False
