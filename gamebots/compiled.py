@@ -11,6 +11,7 @@ from typing import Any, TypeVar, overload
 
 import numba
 import platformdirs
+from numba.core.registry import cpu_target
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -21,6 +22,11 @@ _PROJECT_IMPORT = re.compile(r"^from (gamebots[\w.]*) import (\([^)]*\)|.*)", re
 
 def cache_folder() -> Path:
     return Path(os.environ.get("GAMEBOTS_CACHE") or platformdirs.user_cache_path("gamebots")) / "kernels"
+
+
+def load_compiler() -> None:
+    """Finish importing numba, which otherwise happens inside the first call of a kernel."""
+    cpu_target.target_context.refresh()
 
 
 @functools.cache

@@ -26,8 +26,8 @@ _BAD_OBS, _BAD_REWARD, _BAD_APPLIED, _BAD_MASK = range(1, 5)
 # A slot's phase: no life; a last row that starts a run of steps; one that continues a run.
 _VACANT, _STARTED, _RUNNING = range(3)
 
-_NOT_APPLIED = np.zeros((0, 0), np.float32)
-_NOT_HUMAN = np.zeros(0, np.uint8)
+NOT_APPLIED = np.zeros((0, 0), np.float32)
+NOT_HUMAN = np.zeros(0, np.uint8)
 
 
 class Lives:
@@ -82,8 +82,8 @@ class Lives:
         ending: Bytes,
         mask: Bytes,
         learn: bool,
-        applied: Floats = _NOT_APPLIED,
-        human: Bytes = _NOT_HUMAN,
+        applied: Floats = NOT_APPLIED,
+        human: Bytes = NOT_HUMAN,
     ) -> Floats:
         """A valid action for every row, in an array that the next call reuses.
 

@@ -1,0 +1,213 @@
+"""One session with a server, kept up through restarts."""
+
+import logging
+import math
+import threading
+import time
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import zmq
+from zmq.utils.monitor import recv_monitor_message
+
+from gamebots.client.local_server import find_or_start_server
+from gamebots.errors import GamebotsError, Refused
+
+log = logging.getLogger("gamebots")
+Message = dict[str, Any]
+
+_FIND_SECONDS = 10.0  # for a server to accept the first connection
+_WELCOME_SECONDS = 180.0  # for it to compile, on a first start on a slow machine
+_LOCKSTEP_SECONDS = 60.0  # for a lost server to come back, while a game waits
+_SILENCE_SECONDS = 2.0  # before a server that does not answer counts as lost
+_SAVE_SECONDS = 30.0
+_MOST_UNANSWERED = 64
+
+_encode = msgspec.msgpack.Encoder(enc_hook=lambda value: value.tolist()).encode  # for NumPy's numbers
+_decode = msgspec.msgpack.Decoder().decode
+
+
+def dealer(address: str) -> zmq.Socket:
+    socket = zmq.Context.instance().socket(zmq.DEALER)
+    socket.linger = 0
+    socket.immediate = True  # or frames from during an outage would reach the next server
+    try:
+        socket.connect(address)
+    except zmq.ZMQError:
+        socket.close()
+        raise GamebotsError(f"{address!r} is not an address. Write it like tcp://127.0.0.1:5757.") from None
+    return socket
+
+
+def ask(address: str, request: Message, seconds: float = 30.0) -> Message:
+    """One request outside any session, such as `status`."""
+    with dealer(address) as socket:
+        if socket.poll(2000, zmq.POLLOUT):
+            socket.send(_encode({"seq": 0, **request}))
+            if socket.poll(int(1000 * seconds)):
+                reply = _decode(socket.recv())
+                if reply["type"] == "error":
+                    raise Refused(reply["code"], reply["message"])
+                return reply
+    raise GamebotsError(f"No server answers at {address}. Start one with: gamebots serve")
+
+
+class Link:
+    def __init__(self, hello: Message, address: str | None, home: Path) -> None:
+        self.connected = False
+        self.steps = 0
+        self._hello = hello
+        self._home = None if address else home  # where to start a server again, if it is ours
+        self._restart: threading.Thread | None = None
+        self._address = self._new_address = address or find_or_start_server(home)
+        self._socket = dealer(self._address)
+        self._monitor = self._socket.get_monitor_socket(zmq.EVENT_DISCONNECTED)
+        self._session: str | None = None
+        self._seq = 0
+        self._prev: int | None = None
+        self._unanswered: dict[int, tuple[float, Any]] = {}  # by seq: when sent, and the caller's tag
+        self._hello_due = 0.0
+        self._warned: set[str] = {"lost"}
+        try:
+            self._await_welcome()
+        except BaseException:
+            self.close()
+            raise
+
+    def send_state(self, columns: Message, tag: Any) -> bool:
+        """A state that cannot go still takes a `seq`, so the next one's `prev` tells of the gap."""
+        sent = self._session is not None and self._send(
+            {"type": "state", "session": self._session, "prev": self._prev, **columns}, tag
+        )
+        self._seq += not sent
+        self._prev = self._seq
+        return sent
+
+    def receive(self, seconds: float) -> list[tuple[Any, Message]]:
+        """The `action` replies that have come, with their tags. Waits while any is still owed."""
+        actions = []
+        give_up = time.monotonic() + seconds
+        while self._unanswered and self._socket.poll(max(math.floor(seconds * 1000), 0)):
+            reply = _decode(self._socket.recv())
+            _, tag = self._unanswered.pop(reply.get("seq"), (0, None))
+            if reply["type"] == "action" and tag is not None:
+                actions.append((tag, reply))
+            self._note(reply, tag)
+            seconds = give_up - time.monotonic()
+        if self._unanswered or self._session is None or not self.connected or not actions:
+            self._mend()
+        return actions
+
+    def exchange(self, columns: Message, tag: Any) -> Message:
+        """Send a state and wait for its reply, through a restart of the server if need be."""
+        give_up = time.monotonic() + _LOCKSTEP_SECONDS
+        while True:
+            if not self._unanswered and not self.send_state(columns, tag):
+                time.sleep(0.01)
+            for answered, reply in self.receive(0.1):
+                if answered is tag:
+                    return reply
+            if self.connected and self._unanswered:
+                give_up = time.monotonic() + _LOCKSTEP_SECONDS
+            elif time.monotonic() > give_up:
+                raise GamebotsError(f"The server at {self._address} has been gone for a minute.")
+
+    def warn_once(self, kind: str, message: str) -> None:
+        if kind not in self._warned:
+            self._warned.add(kind)
+            log.warning("gamebots: %s", message)
+
+    def close(self) -> None:
+        if self._socket.closed:
+            return
+        try:
+            if self.connected and self._send({"type": "bye", "session": self._session, "save": True}, None):
+                give_up = time.monotonic() + _SAVE_SECONDS
+                while time.monotonic() < give_up and not self._monitor.poll(0):
+                    if self._socket.poll(50) and _decode(self._socket.recv()).get("seq") == self._seq:
+                        break
+        finally:
+            self.connected = False
+            self._socket.disable_monitor()
+            self._monitor.close()
+            self._socket.close()
+
+    def _send(self, request: Message, tag: Any) -> bool:
+        if self._socket.closed:
+            raise GamebotsError("This bot has been closed. Connect again.")
+        if len(self._unanswered) >= _MOST_UNANSWERED:
+            return False
+        request["seq"] = self._seq + 1
+        try:
+            self._socket.send(_encode(request), zmq.NOBLOCK)
+        except zmq.Again:
+            return False
+        self._seq += 1
+        self._unanswered[self._seq] = (time.monotonic(), tag)
+        return True
+
+    def _note(self, reply: Message, tag: Any) -> None:
+        code = reply.get("code")
+        if code is None:
+            self._session = reply.get("session", self._session) if tag is self._hello else self._session
+            self.steps = reply.get("steps", self.steps)
+            if not self.connected:
+                self.connected = True
+                self._warned.discard("lost")
+        elif code == "unknown_session":
+            self._session = None
+            self._unanswered.clear()  # they will all be refused too
+        elif code in ("busy", "internal") and self._prev is not None:
+            self._hello_due = time.monotonic() + 1
+            self.warn_once(code, reply["message"])
+        else:
+            raise Refused(code, reply["message"])
+
+    def _mend(self) -> None:
+        """Notice a lost server, and take the next step back to it. Never waits."""
+        now = time.monotonic()
+        while self._monitor.poll(0):
+            recv_monitor_message(self._monitor)
+            self._unanswered.clear()
+            self._lose()
+            if self._home and not (self._restart and self._restart.is_alive()):
+                self._restart = threading.Thread(target=self._find_server, args=[self._home], daemon=True)
+                self._restart.start()
+        oldest = next(iter(self._unanswered.values()), (now, None))[0]
+        if now - oldest > (_WELCOME_SECONDS if self._hello["clock"] == "lockstep" else _SILENCE_SECONDS):
+            self._lose()
+        if self._new_address != self._address:
+            self._socket.disconnect(self._address)
+            self._address = self._new_address
+            self._socket.connect(self._address)
+        if self._session is None and not self._unanswered and now >= self._hello_due:
+            self._send(self._hello, self._hello)
+
+    def _lose(self) -> None:
+        self.connected = False
+        self.warn_once("lost", f"lost the server at {self._address}; holding actions until it is back.")
+
+    def _find_server(self, home: Path) -> None:
+        time.sleep(0.1)  # a killed server's lock may outlast its socket by a moment
+        try:
+            self._new_address = find_or_start_server(home)
+        except GamebotsError as error:
+            self.warn_once("restart", str(error))
+
+    def _await_welcome(self) -> None:
+        started = time.monotonic()
+        while self._session is None:
+            if not self._unanswered:
+                self._socket.poll(50, zmq.POLLOUT)
+            self.receive(0.05)
+            waited = time.monotonic() - started
+            if self._unanswered or self._restart:
+                if waited > 2.0:
+                    self.warn_once("slow", "compiling the bot's code, which only the first start needs...")
+                if waited > _WELCOME_SECONDS:
+                    raise GamebotsError(f"The server at {self._address} did not answer hello.")
+            elif self._session is None and self._home and waited > 1.0:
+                self._new_address = find_or_start_server(self._home)  # the one we found was just leaving
+            elif self._session is None and waited > _FIND_SECONDS:
+                raise GamebotsError(f"No server answers at {self._address}. Start one with: gamebots serve")

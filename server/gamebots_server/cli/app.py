@@ -1,0 +1,29 @@
+"""The commands, and how their failures are shown."""
+
+import sys
+
+import typer
+
+from gamebots.errors import GamebotsError
+from gamebots_server.cli import bots, evaluate, learners, play, serve, status, train
+
+app = typer.Typer(
+    help="Game bots that learn while people play.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+app.command()(play.play)
+app.command()(serve.serve)
+app.command()(train.train)
+app.command("eval")(evaluate.evaluate)
+app.command()(status.status)
+app.add_typer(bots.app, name="bots")
+app.command()(learners.learners)
+
+
+def run() -> None:
+    try:
+        app(prog_name="gamebots")
+    except (GamebotsError, OSError) as error:
+        sys.exit(f"gamebots: {error}")

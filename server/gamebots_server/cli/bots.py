@@ -1,0 +1,111 @@
+"""gamebots bots"""
+
+import time
+from collections.abc import Sequence
+from typing import Annotated, Any
+
+import msgspec
+import typer
+
+from gamebots.botfile import Card
+from gamebots_server import shelf
+from gamebots_server.cli.common import HomeOption, JsonOption, show, show_table
+from gamebots_server.core import summary
+from gamebots_server.home import Home
+
+app = typer.Typer(help="List and manage stored bots. Every change can be undone.")
+
+
+def shared(context: typer.Context, home: Any, as_json: bool) -> tuple[Home, bool]:
+    """--home and --json may stand before or after the subcommand."""
+    outer = context.parent.params if context.parent else {}
+    return Home(home or outer.get("home")), as_json or bool(outer.get("as_json"))
+
+
+def stored_bots(home: Home) -> list[dict[str, Any]]:
+    return [
+        summary(name, card) if isinstance(card, Card) else {"name": name, "error": str(card)}
+        for name, card in home.cards().items()
+    ]
+
+
+def show_bots(result: Any, bots: list[dict[str, Any]], as_json: bool, more: Sequence[str] = ()) -> None:
+    if not bots:
+        return show(result, as_json, "There are no bots yet.")
+    fields = ("name", "learner", "steps", "updates", "recent_return", *more)
+    rows = ([bot.get(field) for field in fields] for bot in bots)
+    show_table(result, as_json, [field.replace("_", " ") for field in fields], rows)
+    for bot in bots:
+        if bot.get("error") and not as_json:
+            print(f"{bot['name']}: {bot['error']}")
+
+
+@app.callback(invoke_without_command=True)
+def bots(context: typer.Context, home: HomeOption = None, as_json: JsonOption = False) -> None:
+    if context.invoked_subcommand is None:
+        list_bots(context, home, as_json)
+
+
+@app.command("list")
+def list_bots(context: typer.Context, home: HomeOption = None, as_json: JsonOption = False) -> None:
+    """List the bots."""
+    stored, as_json = shared(context, home, as_json)
+    found = stored_bots(stored)
+    show_bots(found, found, as_json)
+
+
+@app.command("delete", help="Move a bot to the trash.")
+@app.command("reset", help="Start afresh: the next game to use this name gets a new bot, with any inputs.")
+def remove(context: typer.Context, name: str, home: HomeOption = None, as_json: JsonOption = False) -> None:
+    stored, as_json = shared(context, home, as_json)
+    shelf.remove(stored, name, str(context.info_name))
+    _done(stored, as_json, f"The old {name!r} is in the trash.")
+
+
+@app.command()
+def rename(
+    context: typer.Context, name: str, new_name: str, home: HomeOption = None, as_json: JsonOption = False
+) -> None:
+    """Give a bot another name."""
+    stored, as_json = shared(context, home, as_json)
+    shelf.rename(stored, name, new_name)
+    _done(stored, as_json, f"{name!r} is now {new_name!r}.")
+
+
+@app.command()
+def copy(
+    context: typer.Context, source: str, name: str, home: HomeOption = None, as_json: JsonOption = False
+) -> None:
+    """Start a new bot from another, or from a bot file. Stored experience stays behind."""
+    stored, as_json = shared(context, home, as_json)
+    shelf.add(stored, name, stored.read_name_or_file(source))
+    show({"bot": name}, as_json, f"{name!r} starts as a copy of {source!r}.")
+
+
+@app.command()
+def trash(context: typer.Context, home: HomeOption = None, as_json: JsonOption = False) -> None:
+    """List the changes that can be undone."""
+    stored, as_json = shared(context, home, as_json)
+    found = shelf.changes(stored)
+    rows = (
+        [c.number, c.action, c.bot, time.strftime("%Y-%m-%d %H:%M", time.localtime(c.when))] for c in found
+    )
+    show_table(msgspec.to_builtins(found), as_json, ("number", "change", "bot", "when"), rows)
+
+
+@app.command()
+def undo(
+    context: typer.Context,
+    number: Annotated[int | None, typer.Argument(help="From `bots trash`. By default, the last.")] = None,
+    home: HomeOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Undo a reset, rename or delete. A newer bot that is in the way goes to the trash."""
+    stored, as_json = shared(context, home, as_json)
+    change = shelf.undo(stored, number)
+    show(msgspec.to_builtins(change), as_json, f"{change.bot!r} is back.")
+
+
+def _done(home: Home, as_json: bool, text: str) -> None:
+    change = msgspec.to_builtins(shelf.changes(home)[-1])
+    show(change, as_json, f"{text} To undo: gamebots bots undo{home.option}")

@@ -1,0 +1,136 @@
+"""gamebots train"""
+
+import dataclasses
+import math
+import threading
+from collections.abc import Callable
+from typing import Annotated
+
+import typer
+
+from gamebots.botfile import StoredBot
+from gamebots.compiled import load_compiler
+from gamebots.errors import GamebotsError
+from gamebots.headless import SCORING_SEEDS, Training, episode_scores, next_scoring
+from gamebots.protocol import check_spaces, is_bot_name
+from gamebots.registry import DEFAULT_LEARNER
+from gamebots.spaces import Spaces
+from gamebots_server import shelf
+from gamebots_server.admission import check_same_bot
+from gamebots_server.cli.common import (
+    BotOption,
+    GameArgument,
+    HomeOption,
+    JsonOption,
+    LearnerOption,
+    SeedOption,
+    SetOption,
+    WithOption,
+    default_bot_name,
+    game_and_options,
+    pairs,
+    progress_bar,
+    show,
+    stop_requests,
+)
+from gamebots_server.home import Home
+from gamebots_server.study import Study
+
+DEFAULT_STEPS = 20_000
+_SLICE_SECONDS = 0.25  # between looks at Ctrl-C and the progress bar
+
+
+def train(
+    game: GameArgument,
+    bot: BotOption = None,
+    learner: LearnerOption = None,
+    seed: SeedOption = 0,
+    steps: Annotated[int | None, typer.Option(min=1, help="Stop after this many steps.")] = None,
+    seconds: Annotated[float | None, typer.Option(min=0, help="Stop after training this long.")] = None,
+    until: Annotated[
+        float | None, typer.Option(metavar="SCORE", help="Stop once 20 greedy episodes average this.")
+    ] = None,
+    matches: Annotated[int | None, typer.Option(min=1, max=8192, help="Matches to play at once.")] = None,
+    settings: SetOption = None,
+    options: WithOption = None,
+    home: HomeOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Train a bot with no window, as fast as it will go: for 20,000 steps, unless told when to stop."""
+    info, game_options = game_and_options(game, options)
+    bots, name = Home(home), bot or default_bot_name(game)
+    if steps is None and seconds is None and until is None:
+        steps = DEFAULT_STEPS
+    exam = info.make(len(SCORING_SEEDS), game_options)
+    check_trainable(name)
+    with shelf.claimed(bots, name), stop_requests() as stop, progress_bar(f"train {name}") as tell:
+        study = open_study(bots, name, exam.spaces, learner, pairs(settings), seed)
+        played = info.make(matches or study.learner.matches, game_options)
+        load_compiler()
+        # A resumed bot plays new matches, not those that it has learned from.
+        training = Training(played, study.learner, seed + study.card.steps, study.note)
+
+        def score() -> float:
+            return float(episode_scores(exam, study.learner.policy).mean())
+
+        limits = steps or math.inf, math.inf if seconds is None else seconds
+        _run(training, study, *limits, until, score, stop, tell)
+    outcome = training.outcome
+    goal = "" if until is None else f", {'reaching' if outcome.solved else 'short of'} {until:g}"
+    show(
+        {"bot": name, **dataclasses.asdict(outcome)},
+        as_json,
+        f"{name}: {outcome.steps:,} steps in {outcome.seconds:.2f} s. It scores {outcome.score:.4g}{goal}.",
+    )
+
+
+def check_trainable(name: str) -> None:
+    if name.endswith(".safetensors") or (not is_bot_name(name) and ("/" in name or "\\" in name)):
+        raise GamebotsError(
+            f"{name} is a file, and files are only read. To train it: gamebots bots copy FILE NAME"
+        )
+
+
+def open_study(
+    home: Home, name: str, spaces: Spaces, learner: str | None, settings: dict[str, str], seed: int
+) -> Study:
+    """Create the bot, or check that it fits. The caller has claimed it."""
+    check_spaces(spaces)
+    if not home.has(name):
+        home.create(name, StoredBot.blank(spaces, learner or DEFAULT_LEARNER, settings, seed))
+    study = Study(home.folder(name))
+    check_same_bot(name, study.card, spaces, learner, settings, home.option)
+    return study
+
+
+def _run(
+    training: Training,
+    study: Study,
+    steps: float,
+    seconds: float,
+    until: float | None,
+    score: Callable[[], float],
+    stop: threading.Event,
+    tell: Callable[[float | None, str], None],
+) -> None:
+    outcome, earlier_updates = training.outcome, study.card.updates
+    scoring_due = math.inf if until is None else next_scoring(0)
+    over = False
+    while not over:
+        try:
+            training.advance(min(steps, scoring_due), min(seconds, outcome.seconds + _SLICE_SECONDS))
+            over = stop.is_set() or outcome.steps >= steps or outcome.seconds >= seconds
+            if over or outcome.steps >= scoring_due:
+                outcome.score, scoring_due = score(), next_scoring(outcome.steps)
+                outcome.solved = until is not None and outcome.score >= until
+                over |= outcome.solved
+        except Exception:  # a game that crashes must not cost what was learned
+            over = True
+            raise
+        finally:
+            study.card.updates = earlier_updates + outcome.updates
+            if over or study.save_is_due:
+                study.save()
+        recent = study.card.recent_return
+        note = f"{outcome.steps:,} steps" + ("" if recent is None else f", recent return {recent:.4g}")
+        tell(max(outcome.steps / steps, outcome.seconds / max(seconds, 1e-9)) or None, note)

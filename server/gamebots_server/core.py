@@ -1,0 +1,323 @@
+"""The protocol, with no I/O: requests, events and the time go in; replies and commands come out."""
+
+import secrets
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from gamebots.botfile import Card
+from gamebots.errors import Refused
+from gamebots.lives import FAULTS
+from gamebots.protocol import FORGET_SECONDS, PROTOCOL
+from gamebots_server import codec
+from gamebots_server.admission import check_same_bot
+from gamebots_server.codec import Bye, Hello, Release, Reply, Request, State, Status, Unreadable
+from gamebots_server.events import (
+    Close,
+    Closed,
+    Command,
+    Event,
+    Learned,
+    LearnerFailed,
+    ListBots,
+    Listed,
+    NotOpened,
+    Open,
+    Opened,
+    Teach,
+)
+from gamebots_server.hosting import Host, Route, Session
+
+FEATURES = [
+    "applied",
+    "human",
+    "mask",
+    "prev",
+    "learn",
+    "clock",
+    "rate",
+    "learner",
+    "settings",
+    "seed",
+    "save",
+]
+MAX_SESSIONS = 4096
+MAX_BOTS = 64
+MAX_WAITING = 256  # requests that wait for the disk, per bot
+MAX_HELD = 64  # lockstep replies, per session
+
+FEED_SECONDS = 0.05  # steps gather for this long, since waking the learner costs the game time
+LOCKSTEP_FEED = 16
+LOCKSTEP_LEAD = 48  # steps that a lockstep game may be ahead of the learner
+LINGER_SECONDS = 30.0  # a bot stays open after its last game, which may be restarting
+IN_USE_SECONDS = 2.0
+
+
+class Core:
+    def __init__(self, home_option: str = "") -> None:
+        self.replies: list[tuple[Route, Reply]] = []
+        self.commands: list[Command] = []
+        self._home_option = home_option  # for the commands that errors suggest
+        self._hosts: dict[str, Host] = {}
+        self._sessions: dict[str, Session] = {}
+        self._waiting: dict[str, list[tuple[Route, Request]]] = {}  # by the bot that is opening or closing
+        self._statuses: list[tuple[Route, Request]] = []
+        self._holding: set[Session] = set()
+        self._leaving: list[tuple[Host, int, Route, Reply]] = []  # byes that wait for a save
+        self._tidied = 0.0
+        self._handlers: dict[type, Callable[[Route, Any, float], None]] = {
+            State: self._state,
+            Hello: self._hello,
+            Status: self._status,
+            Bye: self._bye,
+            Release: self._release,
+            Unreadable: self._unreadable,
+        }
+
+    def request(self, route: Route, request: Request, now: float) -> None:
+        try:
+            self._handlers[type(request)](route, request, now)
+        except Refused as refusal:
+            self.refuse(route, request, refusal)
+
+    def refuse(self, route: Route, request: Request, refusal: Refused) -> None:
+        reply = _reply("error", request, code=refusal.code, message=str(refusal))
+        session = self._sessions.get(getattr(request, "session", ""))
+        if session:
+            self._send_in_order(session, route, reply, 0)
+        else:
+            self.replies.append((route, reply))
+
+    def event(self, event: Event, now: float) -> None:
+        match event:
+            case Opened():
+                self._opened(event, now)
+            case NotOpened(bot, refusal):
+                self.refuse(*self._waiting[bot].pop(0), refusal)
+                self._resume(bot, now)
+            case Closed(bot):
+                self._resume(bot, now)
+            case Listed(cards):
+                self._listed(cards)
+            case Learned(bot, report, policy) if bot in self._hosts:
+                host = self._hosts[bot]
+                host.learned, host.saved = max(report.learned, host.learned), max(report.saved, host.saved)
+                host.card.updates, host.card.returns = report.updates, report.returns
+                host.policy = policy or host.policy
+                host.error = report.error
+                self._let_go()
+            case LearnerFailed(bot, reason) if bot in self._hosts:
+                host = self._hosts[bot]
+                host.card.dropped += host.fed - host.learned
+                host.learned = host.saved = host.fed
+                host.error = reason
+                host.retry_at = now + min(2.0**host.restarts, 60.0) if host.restarts < 10 else now + 60.0
+                host.restarts += 1
+                self._let_go()
+
+    def tick(self, now: float) -> None:
+        """The work that can wait until replies have gone."""
+        for host in self._hosts.values():
+            if host.lives.pending and now - host.fed_at >= FEED_SECONDS:
+                self._feed(host, now)
+        if now - self._tidied < 5.0:
+            return
+        self._tidied = now
+        for session in [s for s in self._sessions.values() if now - s.seen >= FORGET_SECONDS]:
+            self._forget(session, now)
+        for host in list(self._hosts.values()):
+            host.forget_silent(now - FORGET_SECONDS)
+            if not host.sessions and now - host.left >= LINGER_SECONDS and host.name not in self._waiting:
+                self._close(host, now)
+
+    def shut_down(self, now: float) -> None:
+        for host in list(self._hosts.values()):
+            self._close(host, now)
+
+    def _state(self, route: Route, state: State, now: float) -> None:
+        session = self._session(state.session)
+        host, ids = session.host, state.ids
+        if state.seq is None or (session.seq is not None and state.seq <= session.seq):
+            raise Refused("bad_frame", f"seq is {state.seq} after {session.seq}; raise it with each state.")
+        spaces, lives = host.card.spaces, host.lives
+        batch = codec.batch(state, spaces)
+        host.check_ids(session, ids)
+        if state.prev is not None and state.prev != session.seq:
+            host.forget(list(session.slots.values()))
+        session.seq, session.seen = state.seq, now
+        actions = host.answer(session, ids, batch, bool(state.terminated or state.truncated), now)
+        reply = {
+            "type": "action",
+            "seq": state.seq,
+            "session": session.name,
+            "ids": ids,
+            "actions": codec.actions_like_obs(actions, state, spaces),
+            "steps": host.steps,
+        }
+        if lives.fault_count:
+            faulty = np.flatnonzero(lives.faults)
+            reply["faults"] = [{"id": ids[row], "message": FAULTS[lives.faults[row]]} for row in faulty]
+        if session.lockstep:
+            if lives.pending >= LOCKSTEP_FEED:
+                self._feed(host, now)
+            self._send_in_order(session, route, reply, host.fed - LOCKSTEP_LEAD - len(ids))
+        else:
+            self.replies.append((route, reply))
+
+    def _hello(self, route: Route, hello: Hello, now: float) -> None:
+        if self._must_wait(hello.bot, route, hello):
+            return
+        host = self._hosts.get(hello.bot)
+        if host and host.writable:
+            check_same_bot(
+                hello.bot, host.card, hello.spaces, hello.learner, hello.settings, self._home_option
+            )
+            self._welcome(route, hello, host, now)
+            return
+        # A bot that is open only for reading is read again: somebody else may be training it.
+        if not host and len(self._hosts.keys() | self._waiting.keys()) >= MAX_BOTS:
+            unused = [h for h in self._hosts.values() if not h.sessions and h.name not in self._waiting]
+            if not unused or len(self._waiting) >= MAX_BOTS:
+                raise Refused("busy", f"bot: {MAX_BOTS} are open, which is the limit; say bye to one first.")
+            self._close(min(unused, key=lambda h: h.left), now)
+        self._waiting[hello.bot] = [(route, hello)]
+        self.commands.append(Open(hello))
+
+    def _opened(self, opened: Opened, now: float) -> None:
+        route, hello = self._waiting[opened.bot].pop(0)
+        assert isinstance(hello, Hello)
+        old, card = self._hosts.get(opened.bot), opened.card
+        host = self._hosts[opened.bot] = Host(opened.bot, card, opened.policy, now)
+        host.writable = hello.learns
+        for session in list(old.sessions) if old else []:  # none learns, so their lives hold nothing
+            if session.host.card.spaces.differences(card.spaces):
+                self._forget(session, now)
+            else:
+                session.host, session.slots = host, {}
+                host.sessions.add(session)
+        self._welcome(route, hello, host, now)
+        self._resume(opened.bot, now)
+
+    def _welcome(self, route: Route, hello: Hello, host: Host, now: float) -> None:
+        if len(self._sessions) >= MAX_SESSIONS:
+            self._forget(min(self._sessions.values(), key=lambda session: session.seen), now)
+        lockstep = hello.learns and hello.clock == "lockstep"
+        session = Session(secrets.token_hex(8), host, hello.learns, lockstep, now)
+        self._sessions[session.name] = session
+        host.sessions.add(session)
+        fields = {"protocol": PROTOCOL, "session": session.name, "steps": host.steps, "features": FEATURES}
+        self.replies.append((route, _reply("welcome", hello, **fields)))
+
+    def _bye(self, route: Route, bye: Bye, now: float) -> None:
+        session = self._session(bye.session)
+        self._forget(session, now)
+        if session.learns:
+            self._feed(session.host, now, save=True)
+        wait_for = session.host.fed if session.learns and bye.save else 0
+        self._leaving.append((session.host, wait_for, route, _reply("bye", bye)))
+        self._let_go()
+
+    def _status(self, route: Route, status: Status, now: float) -> None:
+        if len(self._statuses) >= MAX_WAITING:
+            raise Refused("busy", f"{MAX_WAITING} status requests are waiting; ask less often.")
+        if not self._statuses:
+            self.commands.append(ListBots())
+        self._statuses.append((route, status))
+
+    def _listed(self, cards: dict[str, Card]) -> None:
+        bots = {name: summary(name, card) for name, card in cards.items()}
+        for name, host in self._hosts.items():
+            live = {"sessions": len(host.sessions), "restarts": host.restarts, "error": host.error}
+            stored = bots.get(name) if not host.writable else None
+            bots[name] = (stored or summary(name, host.card) | {"steps": host.steps}) | live
+        listed = [bots[name] for name in sorted(bots)]
+        self.replies += [(route, _reply("status", status, bots=listed)) for route, status in self._statuses]
+        self._statuses.clear()
+
+    def _release(self, route: Route, release: Release, now: float) -> None:
+        if self._must_wait(release.bot, route, release):
+            return
+        host = self._hosts.get(release.bot)
+        if host is None:
+            self.replies.append((route, _reply("release", release)))
+        elif any(session.learns and now - session.seen < IN_USE_SECONDS for session in host.sessions):
+            raise Refused("busy", f"A game is teaching bot {host.name!r} right now. Close the game first.")
+        else:
+            self._close(host, now)
+            self._waiting[host.name].append((route, release))
+
+    def _unreadable(self, route: Route, request: Unreadable, now: float) -> None:
+        raise request.refusal
+
+    def _session(self, name: str) -> Session:
+        try:
+            return self._sessions[name]
+        except KeyError:
+            raise Refused("unknown_session", f"session {name[:40]!r} is not known; say hello.") from None
+
+    def _must_wait(self, bot: str, route: Route, request: Request) -> bool:
+        if bot not in self._waiting:
+            return False
+        if len(self._waiting[bot]) >= MAX_WAITING:
+            raise Refused("busy", f"bot: {MAX_WAITING} requests are waiting for {bot!r}; try again soon.")
+        self._waiting[bot].append((route, request))
+        return True
+
+    def _resume(self, bot: str, now: float) -> None:
+        for route, request in self._waiting.pop(bot):
+            self.request(route, request, now)
+
+    def _feed(self, host: Host, now: float, save: bool = False) -> None:
+        if feed := host.take_feed(now, save):
+            self.commands.append(Teach(host.name, feed))
+
+    def _send_in_order(self, session: Session, route: Route, reply: Reply, once_learned: int) -> None:
+        session.held.append((once_learned, route, reply))
+        self._send_due(session, session.host.learned)
+
+    def _send_due(self, session: Session, learned: float) -> None:
+        held = session.held
+        while held and (held[0][0] <= learned or len(held) > MAX_HELD):
+            self.replies.append(held.popleft()[1:])
+        (self._holding.add if held else self._holding.discard)(session)
+
+    def _let_go(self) -> None:
+        """Send the replies whose wait is over."""
+        for session in list(self._holding):
+            self._send_due(session, session.host.learned)
+        self.replies += [(route, reply) for host, fed, route, reply in self._leaving if host.saved >= fed]
+        self._leaving = [entry for entry in self._leaving if entry[0].saved < entry[1]]
+
+    def _forget(self, session: Session, now: float) -> None:
+        self._send_due(session, np.inf)
+        session.host.forget(list(session.slots.values()))
+        session.host.sessions.discard(session)
+        session.host.left = now
+        del self._sessions[session.name]
+
+    def _close(self, host: Host, now: float) -> None:
+        for session in list(host.sessions):
+            self._forget(session, now)
+        self._feed(host, now)
+        host.saved = host.fed
+        self._let_go()
+        del self._hosts[host.name]
+        self._waiting.setdefault(host.name, [])
+        self.commands.append(Close(host.name))
+
+
+def summary(name: str, card: Card) -> Reply:
+    return {
+        "name": name,
+        "learner": card.learner,
+        "steps": card.steps,
+        "updates": card.updates,
+        "dropped": card.dropped,
+        "sessions": 0,
+        "recent_return": card.recent_return,
+    }
+
+
+def _reply(kind: str, request: Request, **fields: Any) -> Reply:
+    return {"type": kind, **({} if request.seq is None else {"seq": request.seq}), **fields}

@@ -1,0 +1,123 @@
+"""A bot while the server has it open, and the sessions that play it."""
+
+from collections import deque
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from gamebots.arrays import Floats
+from gamebots.botfile import Card
+from gamebots.errors import Refused
+from gamebots.learner import Policy
+from gamebots.lives import Lives
+from gamebots.protocol import MAX_ID_LENGTH
+from gamebots.steps import record_width
+from gamebots_server.codec import AgentId, Batch, Reply
+from gamebots_server.learner_messages import Feed
+
+Route = list[bytes]  # the envelope that takes a reply back
+
+_MOST_LIVES = 65_536
+_LIVES_BYTES = 64 * 2**20
+_MOST_BACKLOG = 50_000  # steps that wait for the learner
+_BACKLOG_BYTES = 64 * 2**20
+
+
+@dataclass(eq=False)
+class Session:
+    name: str
+    host: "Host"
+    learns: bool
+    lockstep: bool
+    seen: float
+    seq: float | None = None  # of the last state accepted
+    slots: dict[AgentId, int] = field(default_factory=dict)
+    held: deque[tuple[int, Route, Reply]] = field(default_factory=deque)  # each until `learned` reaches it
+
+
+class Host:
+    def __init__(self, name: str, card: Card, policy: Policy, now: float) -> None:
+        self.name, self.card, self.policy = name, card, policy
+        self.writable = False
+        self.sessions: set[Session] = set()
+        self.left = now  # when a session last left
+        self.lives = Lives(policy, card.seed + card.steps)
+        self.fed = self.learned = self.saved = 0
+        self.fed_at = now
+        self.error: str | None = None
+        self.restarts = 0
+        self.retry_at = 0.0  # a learner that failed is left alone until then
+        step_bytes = 4 * (record_width(card.spaces) + policy.memory_size)
+        self._most_lives = min(_MOST_LIVES, _LIVES_BYTES // step_bytes)
+        self._most_backlog = min(_MOST_BACKLOG, _BACKLOG_BYTES // step_bytes)
+        self._owners: dict[int, tuple[Session, AgentId]] = {}
+        self._seen = np.zeros(self._most_lives)
+
+    @property
+    def steps(self) -> int:
+        return self.card.steps + self.lives.pending
+
+    def check_ids(self, session: Session, ids: list[AgentId]) -> None:
+        if len(ids) > 1 and len(set(ids)) < len(ids):
+            seen: set[AgentId] = set()
+            repeated = next(agent for agent in ids if agent in seen or seen.add(agent))  # type: ignore[func-returns-value]
+            raise Refused("bad_frame", f"ids repeats {str(repeated)[:80]}; send one row for each agent.")
+        if len(ids) > self._most_lives // 2:
+            raise Refused("too_large", f"ids has {len(ids)} rows; send at most {self._most_lives // 2}.")
+        for agent in ids:
+            if type(agent) is str and len(agent) > MAX_ID_LENGTH:
+                raise Refused("too_large", f"ids has one of {len(agent)} characters; use {MAX_ID_LENGTH}.")
+
+    def answer(self, session: Session, ids: list[AgentId], batch: Batch, ended: bool, now: float) -> Floats:
+        known = session.slots
+        try:
+            slots = np.array([known[agent] for agent in ids], np.int64)
+        except KeyError:
+            slots = np.array(self._admit(session, ids, now), np.int64)
+        self._seen[slots] = now
+        obs, reward, ending, mask, applied, human = batch
+        actions = self.lives.answer(
+            self.policy, slots, obs, reward, ending, mask, session.learns, applied, human
+        )
+        if ended:
+            self.forget(slots[ending != 0].tolist())
+        return actions
+
+    def forget(self, slots: list[int]) -> None:
+        for slot in slots:
+            session, agent = self._owners.pop(slot)
+            del session.slots[agent]
+            self.lives.release(slot)
+
+    def forget_silent(self, since: float) -> None:
+        slots = np.fromiter(self._owners, np.int64)
+        self.forget(slots[self._seen[slots] < since].tolist())
+
+    def take_feed(self, now: float, save: bool = False) -> Feed | None:
+        """The new steps, unless the learner is down or too far behind: then they are dropped."""
+        steps, card = self.lives.take_steps(), self.card
+        card.steps += len(steps)
+        self.fed_at = now
+        down = now < self.retry_at
+        if down or self.fed - self.learned > self._most_backlog:
+            card.dropped += len(steps)
+            self.lives.drop(steps)
+            steps.records = steps.records[:0]
+        self.fed += len(steps)
+        if down or not (len(steps) or (save and self.saved < self.fed)):
+            return None
+        return Feed(steps.records.tobytes(), self.fed, card.steps, card.dropped, save)
+
+    def _admit(self, session: Session, ids: list[AgentId], now: float) -> list[int]:
+        known = session.slots
+        if len(self._owners) + len(ids) > self._most_lives:
+            present = {known[agent] for agent in ids if agent in known}
+            others = np.array([slot for slot in self._owners if slot not in present], np.int64)
+            # Many at once, as sorting them for each newcomer would be slow.
+            count = max(len(ids) - len(present), self._most_lives // 16)
+            self.forget(others[np.argsort(self._seen[others], kind="stable")[:count]].tolist())
+        for agent in ids:
+            if agent not in known:
+                known[agent] = self.lives.claim()
+                self._owners[known[agent]] = (session, agent)
+        return [known[agent] for agent in ids]
