@@ -2,8 +2,10 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from typing import ClassVar
 
 import numpy as np
+from msgspec.structs import replace
 
 from gamebots.arrays import Bytes, Doubles, Floats, Ints
 from gamebots.chance import Stream, streams
@@ -18,9 +20,19 @@ class Driving(ABC):
     A discrete action's options are spread evenly over that range.
     """
 
-    def __init__(self, spaces: Spaces, matches: int, limit: int) -> None:
-        self.spaces = spaces
-        self.limit = limit  # the steps after which a life is truncated
+    senses: ClassVar[Spaces]  # with no action yet
+    discrete_options: ClassVar[int]
+    limits: ClassVar[tuple[int, int]]  # the steps after which a life is truncated: continuous, discrete
+
+    @classmethod
+    def spaces_for(cls, discrete: bool) -> Spaces:
+        if discrete:
+            return replace(cls.senses, choices=(cls.discrete_options,))
+        return replace(cls.senses, low=(-1.0,), high=(1.0,))
+
+    def __init__(self, matches: int, discrete: bool = False) -> None:
+        self.spaces = spaces = self.spaces_for(discrete)
+        self.limit = self.limits[discrete]
         frame = Frame.empty(spaces, matches)
         self.frame = frame._replace(score=frame.reward)
         self.states = np.zeros((matches, spaces.size))

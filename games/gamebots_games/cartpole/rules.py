@@ -2,8 +2,6 @@
 
 import math
 
-import msgspec
-
 from gamebots.arrays import Bytes, Doubles, Floats, Ints
 from gamebots.chance import Stream, between
 from gamebots.compiled import kernel
@@ -12,7 +10,6 @@ from gamebots.spaces import Spaces
 from gamebots_games.driving import Driving, read_push, report
 
 RATE = 50
-LIMIT = 500
 TRACK_END = 2.4  # metres from the middle
 FALLEN = math.radians(12)
 GRAVITY, FORCE = 9.8, 10.0
@@ -43,9 +40,9 @@ def _move(state: Doubles, push: float) -> None:
 
 
 class CartPole(Driving):
-    def __init__(self, matches: int, discrete: bool = False) -> None:
-        action = {"choices": (2,)} if discrete else {"low": (-1.0,), "high": (1.0,)}
-        super().__init__(msgspec.structs.replace(_SENSES, **action), matches, LIMIT)
+    senses = _SENSES
+    discrete_options = 2
+    limits = 500, 500
 
     @staticmethod
     @kernel(exact=True)

@@ -2,8 +2,6 @@
 
 import math
 
-import msgspec
-
 from gamebots.arrays import Bytes, Doubles, Floats, Ints
 from gamebots.chance import Stream, between
 from gamebots.compiled import kernel
@@ -12,7 +10,6 @@ from gamebots.spaces import Spaces
 from gamebots_games.driving import Driving, read_push, report
 
 RATE = 30
-LIMIT, DISCRETE_LIMIT = 999, 200
 LEFT_END, FLAG, RIGHT_END = -1.2, 0.5, 0.6
 TOP_SPEED = 0.07
 ENGINE, GRAVITY = 0.001, 0.0025
@@ -36,10 +33,9 @@ def _move(state: Doubles, throttle: float) -> None:
 
 
 class MountainCar(Driving):
-    def __init__(self, matches: int, discrete: bool = False) -> None:
-        action = {"choices": (3,)} if discrete else {"low": (-1.0,), "high": (1.0,)}
-        spaces = msgspec.structs.replace(_SENSES, **action)
-        super().__init__(spaces, matches, DISCRETE_LIMIT if discrete else LIMIT)
+    senses = _SENSES
+    discrete_options = 3
+    limits = 999, 200
 
     @staticmethod
     @kernel(exact=True)

@@ -2,7 +2,7 @@
 
 import functools
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import pairwise
 from pathlib import Path
 
@@ -111,6 +111,22 @@ def gradient(size: tuple[int, int], *colours: Colour) -> pygame.Surface:
     return pygame.transform.scale(pygame.surfarray.make_surface(column[None].round().astype(np.uint8)), size)
 
 
+def backdrop(canvas: Canvas, paint: Callable[[Canvas], None]) -> None:
+    """Cover the canvas with scenery that is painted once for each size of window."""
+    canvas.surface.blit(_painted(paint, canvas.surface.get_size()), (0, 0))
+
+
+def blend(start: Colour, end: Colour, share: float) -> Colour:
+    share = min(max(share, 0.0), 1.0)
+    return tuple(round(a + (b - a) * share) for a, b in zip(start, end, strict=True))
+
+
+def turned(points: Sequence[Point], angle: float, origin: Point) -> list[Point]:
+    """A shape turned clockwise on the screen, then moved to `origin`."""
+    sin, cos = math.sin(angle), math.cos(angle)
+    return [(origin[0] + x * cos - y * sin, origin[1] + x * sin + y * cos) for x, y in points]
+
+
 def forget_fonts() -> None:
     """A font must not outlive pygame.quit."""
     _font.cache_clear()
@@ -141,6 +157,13 @@ def _rounded(wide: int, high: int, radius: float, colour: Colour) -> pygame.Surf
     for flipped in (opacity, opacity[::-1], opacity[:, ::-1], opacity[::-1, ::-1]):
         flipped[:corner, :corner] = rounded
     return image
+
+
+@functools.lru_cache(2)
+def _painted(paint: Callable[[Canvas], None], size: tuple[int, int]) -> pygame.Surface:
+    canvas = Canvas(pygame.Surface(size))
+    paint(canvas)
+    return canvas.surface
 
 
 @functools.lru_cache(3)

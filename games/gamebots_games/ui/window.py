@@ -99,7 +99,7 @@ class Window:
                 lambda: gamebots.connect(request.bot, spaces, seed=request.seed, every=every, **options)
             )
         )
-        return self.load("Compiling the game", build), self._wait("Waking the bot", self._bots[-1])
+        return self.load("Preparing the game", build), self._wait("Waking the bot", self._bots[-1])
 
     def open_menu(self, scene: Scene, title: str = "Paused", subtitle: str = "", go: str = "Resume") -> None:
         speaker = self.speaker
@@ -189,7 +189,9 @@ class Window:
         canvas.panel((x - 40 - 110 * math.cos(3 * waited), y + 4, 80, 6), ACCENT)
         canvas.text(f"{message}\u2026", (x, y + 44), 19, anchor="center")
         if waited > 3:
-            canvas.text("Only the first start is this slow.", (x, y + 76), 15, MUTED, "center")
+            canvas.text(
+                "The first start compiles, which later ones need not do.", (x, y + 76), 15, MUTED, "center"
+            )
         pygame.display.flip()
 
 
