@@ -47,9 +47,10 @@ class StoredBot:
     @classmethod
     def blank(cls, spaces: Spaces, learner: str, given: dict[str, Any], seed: int) -> "StoredBot":
         kind, settings = find_learner(learner), settings_for(learner, given, spaces)
-        tensors, state = kind.blank(spaces, settings, np.random.default_rng(seed))
+        seen = spaces.stacked(settings.history)
+        tensors, state = kind.blank(seen, settings, np.random.default_rng(seed))
         card = Card(spaces, learner, msgspec.to_builtins(settings), seed)
-        return cls(card, kind.policy_type(spaces, settings, tensors), state)
+        return cls(card, kind.policy_type(seen, settings, tensors), state)
 
     def learner(self) -> Learner:
         # A resumed bot must not draw the same random numbers again.
@@ -95,7 +96,7 @@ def read_bot(path: Path) -> StoredBot:
     policy = _part(path, tensors, "policy.", blank.policy.tensors)
     state = _part(path, tensors, "state.", blank.state)
     card.settings = blank.card.settings
-    return StoredBot(card, type(blank.policy)(card.spaces, blank.policy.settings, policy), state)
+    return StoredBot(card, type(blank.policy)(blank.policy.spaces, blank.policy.settings, policy), state)
 
 
 def _read(path: Path, whole: bool) -> tuple[Card, Tensors]:

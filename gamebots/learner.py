@@ -1,7 +1,7 @@
 """What a learner and its policy must offer in order to be hosted."""
 
 from abc import ABC, abstractmethod
-from typing import Any, ClassVar, NamedTuple
+from typing import Annotated, Any, ClassVar, NamedTuple
 
 import msgspec
 import numpy as np
@@ -12,8 +12,11 @@ from gamebots.spaces import Spaces
 from gamebots.steps import Steps
 
 
-class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
     """A learner's options. Give each field a default, bounds and a description with `msgspec.Meta`."""
+
+    # The host does the stacking: a learner just meets spaces that many times as large.
+    history: Annotated[int, msgspec.Meta(ge=1, le=64, description="latest observations that it sees")] = 1
 
 
 class Turn(NamedTuple):
@@ -66,8 +69,9 @@ class Policy(ABC):
 class Learner(ABC):
     """Turns steps into a better policy. It has no loop of its own: its host calls `add`, then `learn`.
 
-    `policy.tensors` and `state` are what is saved, and may be changed in place or replaced. Traces and
-    other per-life state are kept by `Steps.life`, and need not be saved.
+    `policy.tensors` and `state` are what is saved. They may be changed in place or replaced, but keep the
+    names, types and shapes that `blank` gave. Traces and other per-life state are kept by `Steps.life`, and
+    need not be saved.
     """
 
     summary: ClassVar[str]  # one line on when to pick it

@@ -64,10 +64,6 @@ class Lives:
         self._phase[slot] = _VACANT
         self._free.append(slot)
 
-    def truncate(self, slots: Ints) -> None:
-        """End these lives at their last rows."""
-        self._phase[slots] = _VACANT
-
     def drop(self, steps: Steps) -> None:
         """The learner will never see these steps, so their lives' next steps follow nothing."""
         slots = steps.life
@@ -127,7 +123,7 @@ def _receive(
     pending: int, turn_obs: Floats, turn_mask: Bytes, turn_memory: Floats, faults: Bytes,
 ) -> tuple[int, int]:  # fmt: skip
     """Check the rows, make them safe to act on, and complete the steps that they end."""
-    size, options, continuous = obs.shape[1], mask.shape[1], bounds.shape[1]
+    shown, size, options, continuous = obs.shape[1], turn_obs.shape[1], mask.shape[1], bounds.shape[1]
     action_at = HEAD + size
     next_obs_at = action_at + continuous + len(choices)
     fault_count = 0
@@ -135,11 +131,13 @@ def _receive(
         slot = slots[row]
         living = phase[slot] != _VACANT
         fault = 0
-        for i in range(size):
+        for i in range(shown):
             finite = math.isfinite(obs[row, i])
             turn_obs[row, i] = obs[row, i] if finite else np.float32(0)
             if not finite:
                 fault = _BAD_OBS
+        for i in range(size - shown):  # the history, which a new life fills with its first row
+            turn_obs[row, shown + i] = begun[slot, HEAD + i] if living else turn_obs[row, i]
         first = 0
         for count in choices:
             allowed = False
@@ -179,7 +177,7 @@ def _receive(
                     step[DENSITY] = 0
                 step[action_at + i] = value
             for i in range(size):
-                step[next_obs_at + i] = obs[row, i]
+                step[next_obs_at + i] = turn_obs[row, i]
             for i in range(options):
                 step[len(step) - options + i] = turn_mask[row, i]
         phase[slot] = _VACANT if fault or ending[row] != GOING else _RUNNING if living else _STARTED

@@ -10,6 +10,7 @@ import msgspec
 from gamebots.errors import GamebotsError, Refused, unknown
 from gamebots.game import GameInfo
 from gamebots.learner import Learner, Settings
+from gamebots.protocol import MAX_OBSERVATION
 from gamebots.spaces import Spaces
 
 DEFAULT_LEARNER = "auto"
@@ -58,7 +59,10 @@ def settings_for(learner: str, given: Mapping[str, Any], spaces: Spaces) -> Sett
     """A new bot's settings, if that learner can serve the game."""
     kind = find_learner(learner)
     settings = read_options(given, kind.settings_type)
-    if reason := kind.refusal(spaces, settings):
+    if settings.history * spaces.size > MAX_OBSERVATION:
+        most = MAX_OBSERVATION // spaces.size
+        raise Refused("bad_settings", f"history is {settings.history}; for this game, give at most {most}.")
+    if reason := kind.refusal(spaces.stacked(settings.history), settings):
         others = {name: find_learner(name) for name in learner_names()}
         able = [name for name, other in others.items() if not other.refusal(spaces, other.settings_type())]
         raise Refused(

@@ -46,6 +46,17 @@ class Spaces(msgspec.Struct, frozen=True, dict=True):
         outside = np.array([rounded[0] < exact[0], rounded[1] > exact[1]])
         return np.where(outside, np.nextafter(rounded, rounded[::-1]), rounded)
 
+    def stacked(self, history: int) -> "Spaces":
+        """For a bot that sees a life's latest observations end to end, newest first."""
+        earlier = [f"{name}[-{age}]" for age in range(1, history) for name in self.observation_names]
+        return msgspec.structs.replace(
+            self,
+            size=history * self.size,
+            observation_low=history * self.observation_low,
+            observation_high=history * self.observation_high,
+            observation_names=(*self.observation_names, *earlier),
+        )
+
     def differences(self, game: "Spaces") -> list[str]:
         """Why a bot made for these spaces cannot play `game`. Empty if it can."""
         pairs = {

@@ -88,7 +88,7 @@ class Home:
         except filelock.Timeout:
             raise Refused(
                 "busy",
-                f"Bot {name!r} is being trained by another server or command. Stop that, or use another name.",
+                f"Bot {name!r} is being trained by another server or command. Stop it, or use a new name.",
             ) from None
         return lock
 

@@ -47,7 +47,7 @@ class Host:
         self.error: str | None = None
         self.restarts = 0
         self.retry_at = 0.0  # a learner that failed is left alone until then
-        step_bytes = 4 * (record_width(card.spaces) + policy.memory_size)
+        step_bytes = 4 * (record_width(policy.spaces) + policy.memory_size)
         self._most_lives = min(_MOST_LIVES, _LIVES_BYTES // step_bytes)
         self._most_backlog = min(_MOST_BACKLOG, _BACKLOG_BYTES // step_bytes)
         self._owners: dict[int, tuple[Session, AgentId]] = {}

@@ -65,7 +65,7 @@ class Learning:
         study, card, last = self._study, self._study.card, feeds[-1]
         records = np.frombuffer(bytearray().join(feed.records for feed in feeds), np.float32)
         if len(records):
-            steps = Steps(card.spaces, records.reshape(-1, record_width(card.spaces)))
+            steps = Steps(study.learner.spaces, records.reshape(-1, record_width(study.learner.spaces)))
             study.note(steps)
             study.learner.add(steps)
         self._fed, card.steps, card.dropped = last.fed, last.steps, last.dropped

@@ -27,9 +27,9 @@ class Study:
         self._path = folder / BOT_FILE
         bot = read_bot(self._path)
         self.card, self.learner = bot.card, bot.learner()
-        self._experience = Experience(folder, record_width(bot.card.spaces), self.learner.capacity)
+        self._experience = Experience(folder, record_width(bot.policy.spaces), self.learner.capacity)
         if self.learner.capacity and len(recalled := self._experience.read()):
-            self.learner.recall(Steps(bot.card.spaces, recalled))
+            self.learner.recall(Steps(bot.policy.spaces, recalled))
         self._running = np.zeros(2**17)  # each life's return so far; untouched pages cost nothing
         self._finished = np.zeros(RECENT_LIVES)
         self.saved_at = time.monotonic()
