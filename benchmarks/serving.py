@@ -1,0 +1,48 @@
+"""What the benchmarks of the server share."""
+
+import contextlib
+import shutil
+import subprocess
+import sysconfig
+import tempfile
+import time
+from types import SimpleNamespace
+
+import msgpack
+import psutil
+
+from gamebots.client.link import ask
+
+GAMEBOTS = shutil.which("gamebots", path=sysconfig.get_path("scripts"))
+
+
+@contextlib.contextmanager
+def serving():
+    with tempfile.TemporaryDirectory() as home:
+        serve = [GAMEBOTS, "serve", "--bind", "tcp://127.0.0.1:*", "--home", home]
+        with subprocess.Popen(serve, stdout=subprocess.PIPE, text=True) as process:
+            try:
+                address = process.stdout.readline().split()[-1]
+                yield SimpleNamespace(address=address, home=home, process=psutil.Process(process.pid))
+            finally:
+                process.terminate()
+
+
+def hello(socket, bot, spaces, **fields):
+    """Returns the session."""
+    action = {"low": spaces.low, "high": spaces.high, "choices": spaces.choices}
+    request = {"type": "hello", "seq": 0, "protocol": 1, "bot": bot, "rate": spaces.rate, **fields}
+    socket.send(msgpack.packb({**request, "observation": {"size": spaces.size}, "action": action}))
+    return msgpack.unpackb(socket.recv())["session"]
+
+
+def status(address, bot):
+    return next(entry for entry in ask(address, {"type": "status"})["bots"] if entry["name"] == bot)
+
+
+def paced(rate, seconds):
+    """Counts frames at real speed."""
+    started = time.perf_counter()
+    for frame in range(round(rate * seconds)):
+        time.sleep(max(started + frame / rate - time.perf_counter(), 0))
+        yield frame

@@ -1,0 +1,97 @@
+import os
+import signal
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from gamebots import Spaces
+from gamebots.botfile import StoredBot
+from gamebots_server import shelf
+from gamebots_server.home import Home
+from server_support import GAMEBOTS, command, command_json, eventually
+
+
+def test_train_reaches_a_score_that_eval_confirms_from_a_name_or_a_file(tmp_path):
+    home = ("--home", tmp_path)
+    trained = command_json("train", "gym:Pendulum-v1", "--bot", "p", "--until", -200, "--steps", 20000, *home)
+    assert trained["solved"] and trained["score"] >= -200 and 0 < trained["steps"] < 20000
+    file = tmp_path / "bots" / "p" / "bot.safetensors"
+    before = file.read_bytes()
+    for bot in ("p", file):
+        assert command_json("eval", "gym:Pendulum-v1", "--bot", bot, *home)["score"] == trained["score"]
+    assert file.read_bytes() == before
+
+
+def test_one_seed_gives_one_bot_and_training_resumes(tmp_path):
+    for name, seed in (("a", 1), ("b", 1), ("c", 2)):
+        command("train", "cartpole", "--bot", name, "--seed", seed, "--steps", 500, "--home", tmp_path)
+    a, b, c = (Home(tmp_path).read(name).policy.tensors["actor"] for name in "abc")
+    assert np.array_equal(a, b) and not np.array_equal(a, c)
+    command("train", "cartpole", "--bot", "a", "--steps", 100, "--home", tmp_path)
+    assert [bot["steps"] for bot in command_json("status", "--home", tmp_path)["bots"]] == [600, 500, 500]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="sends a POSIX signal")
+def test_ctrl_c_saves_training(tmp_path):
+    train = [GAMEBOTS, "train", "cartpole", "--seconds", "1000", "--home", tmp_path]
+    with subprocess.Popen(train, stdout=subprocess.PIPE, text=True) as process:
+        eventually((tmp_path / "bots" / "cartpole" / "bot.safetensors").exists)
+        process.send_signal(signal.SIGINT)
+        said = process.stdout.read()
+    assert process.returncode == 0
+    assert f"{Home(tmp_path).read('cartpole').card.steps:,} steps" in said
+
+
+def test_every_change_to_a_bot_can_be_undone(tmp_path):
+    home = Home(tmp_path)
+
+    def sizes():
+        return {name: card.spaces.size for name, card in home.cards().items()}
+
+    def add(name, size):
+        shelf.add(home, name, StoredBot.blank(Spaces(size=size, choices=(2,)), "auto", {}, 0))
+
+    add("a", 1)
+    command("bots", "rename", "a", "b", "--home", tmp_path)
+    command("bots", "--home", tmp_path, "reset", "b")
+    assert sizes() == {}
+    add("b", 2)
+    command("bots", "undo", "--home", tmp_path)
+    shelf.undo(home, 1)
+    assert sizes() == {"a": 1}
+    shelf.undo(home, None)
+    assert sizes() == {"a": 1, "b": 2}
+    assert "already" in command("bots", "rename", "a", "b", "--home", tmp_path, check=False).stderr
+    assert sizes() == {"a": 1, "b": 2}
+
+
+def test_the_suggested_command_starts_afresh_while_the_server_runs(server, wire):
+    wire.hello("afternoon")
+    suggestion = wire.hello("afternoon", observation={"size": 3})["message"].split(": gamebots ")[-1]
+    subprocess.run(f'"{GAMEBOTS}" {suggestion}', shell=True, check=True)
+    assert wire.hello("afternoon", observation={"size": 3})["type"] == "welcome"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "told"),
+    [
+        (["train", "tenis"], "Did you mean 'tennis'"),
+        (["train", "gym:Nothing-v0"], "Nothing"),
+        (["train", "cartpole", "--set", "discount=high"], "discount"),
+        (["train", "cartpole", "--bot", "shared/bot.safetensors"], "bots copy"),
+        (["eval", "cartpole", "--bot", "ghost"], "no bot named 'ghost'"),
+    ],
+)
+def test_mistakes_are_explained(tmp_path, arguments, told):
+    done = command(*arguments, "--home", tmp_path, check=False)
+    assert done.returncode == 1 and told in done.stderr
+    assert Home(tmp_path).names() == []
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems always have a display")
+def test_play_with_no_display_names_the_headless_command(tmp_path):
+    bare = {k: v for k, v in os.environ.items() if k not in ("DISPLAY", "WAYLAND_DISPLAY", "SDL_VIDEODRIVER")}
+    done = command("play", "tennis", "--home", tmp_path, env=bare, check=False)
+    assert done.returncode == 1 and "gamebots train tennis" in done.stderr
