@@ -4,6 +4,7 @@ import os
 import tempfile
 import time
 from itertools import pairwise
+from pathlib import Path
 
 import numpy as np
 
@@ -21,6 +22,31 @@ def steps_a_second(game, player) -> float:
     return steps * len(game.frame.obs) / spent
 
 
+def frame_times() -> list[float]:
+    """Seconds to play and draw each frame of a match against a script, on a screen in memory."""
+    os.environ.update(SDL_VIDEODRIVER="dummy", SDL_AUDIODRIVER="dummy", PYGAME_HIDE_SUPPORT_PROMPT="1")
+    import pygame
+
+    from gamebots.game import Play
+    from gamebots_games.tennis import TennisOptions
+    from gamebots_games.tennis.view.scene import Tennis
+    from gamebots_games.ui.canvas import Canvas
+    from gamebots_games.ui.window import Window
+
+    times = []
+    with Window("tennis", "Tennis") as window:
+        window.canvas = Canvas(pygame.display.set_mode((1280, 720)))
+        scene = Tennis(window, Play("unused", Path(), TennisOptions(opponent="club", games=6)), bot=None)
+        for _ in range(3000):
+            for kind in (pygame.KEYDOWN, pygame.KEYUP):
+                window.inputs.take(pygame.event.Event(kind, key=pygame.K_RETURN), 1)
+            started = time.perf_counter()
+            window.step(scene)
+            window.draw(scene)
+            times.append(time.perf_counter() - started)
+    return times
+
+
 def main() -> None:
     from gamebots_games.tennis import TENNIS, TennisOptions, yardsticks
     from gamebots_games.tennis.session import warm_up
@@ -29,6 +55,8 @@ def main() -> None:
     started = time.perf_counter()
     warm_up()
     print(f"Compiling from a cold cache: {time.perf_counter() - started:.1f} s")
+    median, slow = 1000 * np.percentile(frame_times(), [50, 99])
+    print(f"A frame at 1280x720: {median:.1f} ms at the median, {slow:.1f} ms at the 99th percentile")
 
     print(f"\nAgent steps a second, one core, {MATCHES} matches at once")
     for name, game in {

@@ -157,7 +157,9 @@ class Athlete:
         if kit.robot:
             sketch.limb(kit.skin, head, head + up * 0.24, 0.015, 0.015)
             sketch.blob(kit.shirt, head + up * 0.26, 0.04)
-            sketch.limb(kit.hair, head - across * 0.8, head + across * 0.8, 0.05, 0.05)
+            sketch.limb(kit.skin, head - across * 0.3, head + across * 0.3, 0.14, 0.14)
+            if self._player.facing < 0:
+                sketch.limb(kit.hair, head - across * 0.7, head + across * 0.7, 0.035, 0.035)
             return
         sketch.blob(kit.hair, head + up * 0.035, 0.128)
         if self._player.facing < 0:

@@ -119,8 +119,8 @@ def _paint_walls(surface: pygame.Surface, camera: Camera) -> None:
             face = [(*start, low), (*end, low), (*end, _WALL_HEIGHT), (*start, _WALL_HEIGHT)]
             pygame.draw.polygon(surface, colour.lerp(_NIGHT, shade), camera.outline(face))
     font = pygame.font.Font(None, max(8, int(0.85 * camera.scale(WALL_Y))))
-    for x in (-5.6, 5.6):
-        banner = font.render("G A M E B O T S", True, (130, 170, 212))
+    for x in (-7.0, 7.0):
+        banner = font.render("G A M E B O T S", True, (92, 132, 178))
         surface.blit(banner, banner.get_rect(center=camera.at(x, WALL_Y, 0.55)))
 
 
