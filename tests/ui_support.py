@@ -1,4 +1,4 @@
-"""A real X display for tests. Import the `screen` fixture from here."""
+"""Windows for tests. Import the fixtures from here: `screen` is a real X display, `window` is in memory."""
 
 import os
 import shutil
@@ -7,8 +7,11 @@ import sys
 import time
 
 import numpy as np
+import pygame
 import pytest
 from PIL import ImageGrab
+
+from gamebots_games.ui.window import Window
 
 
 def wait_until(condition, what, seconds=90):
@@ -102,3 +105,31 @@ def screen():
     made = Screen()
     yield made
     made.close()
+
+
+@pytest.fixture
+def window(monkeypatch):
+    """A window in this process, on a screen in memory."""
+    monkeypatch.setenv("SDL_VIDEODRIVER", "dummy")
+    monkeypatch.setenv("SDL_AUDIODRIVER", "dummy")
+    with Window("test", "Test") as made:
+        yield made
+
+
+def send(window, kind, **fields):
+    window.inputs.take(pygame.event.Event(kind, fields), window.canvas.scale)
+
+
+def run_frames(window, scene, frames=1, keys=()):
+    """Step a scene with some keys held."""
+    for key in keys:
+        send(window, pygame.KEYDOWN, key=key)
+    for _ in range(frames):
+        window.step(scene)
+    for key in keys:
+        send(window, pygame.KEYUP, key=key)
+
+
+def picture(window, scene):
+    window.draw(scene)
+    return pygame.surfarray.array3d(window.canvas.surface).swapaxes(0, 1).astype(int)

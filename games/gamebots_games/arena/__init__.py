@@ -6,6 +6,7 @@ import msgspec
 
 from gamebots.game import Contest, Game, GameInfo, GameOptions
 from gamebots_assets import shipped_bot
+from gamebots_games.ui import windowed
 
 GENERATED = "generated"
 
@@ -14,7 +15,7 @@ class ArenaOptions(GameOptions, frozen=True):
     players: Annotated[int, msgspec.Meta(ge=2, le=8)] = 4
     teams: Literal[0, 2, 3, 4] = 0  # 0 is a free-for-all
     map: str = GENERATED  # from each match's seed; or a shipped map's name, or a text file's path
-    opponent: Literal["rookie", "club", "pro"] = "club"  # the scripts that a lone agent meets
+    opponent: Literal["rookie", "club", "pro"] = "club"  # what a lone agent meets, or your stand-in
     seconds: Annotated[int, msgspec.Meta(ge=1, le=86_400)] = 60  # the length of a match
 
     def __post_init__(self) -> None:
@@ -39,5 +40,6 @@ ARENA = GameInfo(
     make=_make,
     options=ArenaOptions,
     contest=_contest,
+    play=windowed("arena", "Arena", f"{__name__}.window"),
     shipped=shipped_bot("arena"),
 )

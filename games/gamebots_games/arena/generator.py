@@ -1,7 +1,5 @@
 """Maps from a seed: square rooms, with a wall, a doorway or nothing between each two."""
 
-import numpy as np
-
 from gamebots.arrays import Bytes, Ints
 from gamebots.chance import Stream, below, uniform
 from gamebots.compiled import kernel
@@ -9,7 +7,7 @@ from gamebots_games.arena.grid import flood
 from gamebots_games.arena.state import AMMO, COVER, FLOOR, HEALTH, SPAWN, WALL
 
 _PITCH = 5  # a room and one of its walls
-_NO_DOOR = np.int64(-2)
+_NO_DOOR = -2
 _ITEMS = (HEALTH, AMMO)
 
 

@@ -78,10 +78,11 @@ def keep_out(tiles: Bytes, me: Record) -> None:
 @kernel(exact=True)
 def flood(tiles: Bytes, column: int, row: int, steps: Ints, queue: Ints) -> int:
     """Fill the flat `steps` with each tile's walk from one tile. Returns how many open tiles are cut off."""
-    width, cut_off = tiles.shape[1], 0
+    width, open_tiles = tiles.shape[1], 0
     for index in range(tiles.size):
         steps[index] = UNREACHED
-        cut_off += tiles.flat[index] < COVER
+        if tiles.flat[index] < COVER:
+            open_tiles += 1
     queue[0] = row * width + column
     steps[queue[0]] = 0
     head, tail = 0, 1
@@ -93,4 +94,4 @@ def flood(tiles: Bytes, column: int, row: int, steps: Ints, queue: Ints) -> int:
                 steps[there] = steps[here] + 1
                 queue[tail] = there
                 tail += 1
-    return cut_off - tail
+    return open_tiles - tail

@@ -88,7 +88,7 @@ class Arenas:
 
     def _close_decision(self) -> None:
         self._frames_played = 0
-        for match in self.matches["over"].nonzero()[0]:
+        for match in self.matches["over"].nonzero()[0].tolist():
             self._start(match)
         rules.settle(self.matches, self.players, self.maps, self._rngs)
         sense(self.players, self.rockets, self.items, self.maps, *self.frame)

@@ -78,7 +78,7 @@ class Window:
             pygame.quit()
         finally:
             for connecting in self._bots:
-                connecting.add_done_callback(lambda done: done.exception() or done.result().close())
+                connecting.add_done_callback(_close_bot)
         return kind in (_Closed, KeyboardInterrupt)
 
     def load(self, message: str, work: Callable[[], Result]) -> Result:
@@ -193,6 +193,11 @@ class Window:
                 "The first start compiles, which later ones need not do.", (x, y + 76), 15, MUTED, "center"
             )
         pygame.display.flip()
+
+
+def _close_bot(connecting: "Future[gamebots.Bot]") -> None:
+    if not connecting.exception():
+        connecting.result().close()
 
 
 def _open_display(game: str, title: str) -> pygame.Surface:

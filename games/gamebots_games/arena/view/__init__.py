@@ -1,0 +1,1 @@
+"""Draws the arena, and makes its sounds. Nothing here changes a match."""
