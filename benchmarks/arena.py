@@ -48,7 +48,8 @@ def ladder() -> None:
         wins, tallies = (game.points[1::2] > game.points[::2]).mean(), game.tallies[1::2].sum(0)
         print(
             f"{LEVELS[stronger]} beats {LEVELS[weaker]} in {wins:.0%} of 500 duels, with "
-            f"{tallies[KILLS] / tallies[DEATHS]:.1f} kills a death and {tallies[HITS] / tallies[SHOTS]:.0%} hits"
+            f"{tallies[KILLS] / tallies[DEATHS]:.1f} kills a death "
+            f"and {tallies[HITS] / tallies[SHOTS]:.0%} hits"
         )
 
 

@@ -22,6 +22,7 @@ class Driving(ABC):
 
     senses: ClassVar[Spaces]  # with no action yet
     discrete_options: ClassVar[int]
+    step_reward: ClassVar[float]
     limits: ClassVar[tuple[int, int]]  # the steps after which a life is truncated: continuous, discrete
 
     @classmethod
@@ -37,6 +38,7 @@ class Driving(ABC):
         self.frame = frame._replace(score=frame.reward)
         self.states = np.zeros((matches, spaces.size))
         self.ages = np.zeros(matches, np.int64)
+        self._done = np.zeros(matches, np.uint8)
         self._options = spaces.options
         self.reset(range(matches))
 
@@ -48,7 +50,8 @@ class Driving(ABC):
     def step(self, actions: Floats) -> None:
         frame = self.frame
         actions = np.ascontiguousarray(actions, np.float32).reshape(len(self.states), 1)
-        self._advance(self.states, self.ages, self._rngs, actions, self._options, self.limit, *frame[:3])
+        self._advance(self.states, self._rngs, actions, self._options, frame.ending, self._done)
+        _report(self.states, self._done, self.ages, self.limit, self.step_reward, *frame[:3])
 
     def action_for(self, push: float) -> Floats:
         """The action row nearest to a push."""
@@ -61,17 +64,9 @@ class Driving(ABC):
     @staticmethod
     @abstractmethod
     def _advance(
-        states: Doubles,
-        ages: Ints,
-        rngs: Stream,
-        actions: Floats,
-        options: int,
-        limit: int,
-        obs: Floats,
-        reward: Floats,
-        ending: Bytes,
+        states: Doubles, rngs: Stream, actions: Floats, options: int, ending: Bytes, done: Bytes
     ) -> None:
-        """The game's kernel: step every match, or start its next life if it had ended."""
+        """The game's kernel: move each body, or start it anew after an ending, and say if it is `done`."""
 
 
 @kernel(exact=True)
@@ -81,8 +76,18 @@ def read_push(action: float, options: int) -> float:
 
 
 @kernel(exact=True)
-def report(state: Doubles, obs: Floats, terminated: bool, out_of_time: bool) -> int:
-    """Show the state, and give the row's ending."""
-    for index in range(len(state)):
-        obs[index] = state[index]
-    return TERMINATED if terminated else TRUNCATED if out_of_time else GOING
+def _report(
+    states: Doubles,
+    done: Bytes,
+    ages: Ints,
+    limit: int,
+    pay: float,
+    obs: Floats,
+    reward: Floats,
+    ending: Bytes,
+) -> None:
+    for row in range(len(states)):
+        for index in range(states.shape[1]):
+            obs[row, index] = states[row, index]
+        ages[row], reward[row] = (ages[row] + 1, pay) if ending[row] == GOING else (0, 0.0)
+        ending[row] = TERMINATED if done[row] else TRUNCATED if ages[row] >= limit else GOING

@@ -2,12 +2,12 @@
 
 import math
 
-from gamebots.arrays import Bytes, Doubles, Floats, Ints
+from gamebots.arrays import Bytes, Doubles, Floats
 from gamebots.chance import Stream, between
 from gamebots.compiled import kernel
 from gamebots.game import GOING
 from gamebots.spaces import Spaces
-from gamebots_games.driving import Driving, read_push, report
+from gamebots_games.driving import Driving, read_push
 
 RATE = 50
 TRACK_END = 2.4  # metres from the middle
@@ -42,31 +42,19 @@ def _move(state: Doubles, push: float) -> None:
 class CartPole(Driving):
     senses = _SENSES
     discrete_options = 2
+    step_reward = 1.0
     limits = 500, 500
 
     @staticmethod
     @kernel(exact=True)
     def _advance(
-        states: Doubles,
-        ages: Ints,
-        rngs: Stream,
-        actions: Floats,
-        options: int,
-        limit: int,
-        obs: Floats,
-        reward: Floats,
-        ending: Bytes,
+        states: Doubles, rngs: Stream, actions: Floats, options: int, ending: Bytes, done: Bytes
     ) -> None:
         for row in range(len(states)):
             state = states[row]
             if ending[row] == GOING:
                 _move(state, read_push(actions[row, 0], options))
-                ages[row] += 1
-                reward[row] = 1.0
             else:
                 for index in range(len(state)):
                     state[index] = between(rngs[row], -0.05, 0.05)
-                ages[row] = 0
-                reward[row] = 0.0
-            fallen = abs(state[0]) > TRACK_END or abs(state[2]) > FALLEN
-            ending[row] = report(state, obs[row], fallen, ages[row] >= limit)
+            done[row] = abs(state[0]) > TRACK_END or abs(state[2]) > FALLEN

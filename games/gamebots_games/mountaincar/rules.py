@@ -2,12 +2,12 @@
 
 import math
 
-from gamebots.arrays import Bytes, Doubles, Floats, Ints
+from gamebots.arrays import Bytes, Doubles, Floats
 from gamebots.chance import Stream, between
 from gamebots.compiled import kernel
 from gamebots.game import GOING
 from gamebots.spaces import Spaces
-from gamebots_games.driving import Driving, read_push, report
+from gamebots_games.driving import Driving, read_push
 
 RATE = 30
 LEFT_END, FLAG, RIGHT_END = -1.2, 0.5, 0.6
@@ -35,29 +35,18 @@ def _move(state: Doubles, throttle: float) -> None:
 class MountainCar(Driving):
     senses = _SENSES
     discrete_options = 3
+    step_reward = -1.0
     limits = 999, 200
 
     @staticmethod
     @kernel(exact=True)
     def _advance(
-        states: Doubles,
-        ages: Ints,
-        rngs: Stream,
-        actions: Floats,
-        options: int,
-        limit: int,
-        obs: Floats,
-        reward: Floats,
-        ending: Bytes,
+        states: Doubles, rngs: Stream, actions: Floats, options: int, ending: Bytes, done: Bytes
     ) -> None:
         for row in range(len(states)):
             state = states[row]
             if ending[row] == GOING:
                 _move(state, read_push(actions[row, 0], options))
-                ages[row] += 1
-                reward[row] = -1.0
             else:
                 state[0], state[1] = between(rngs[row], -0.6, -0.4), 0.0
-                ages[row] = 0
-                reward[row] = 0.0
-            ending[row] = report(state, obs[row], state[0] >= FLAG and state[1] >= 0, ages[row] >= limit)
+            done[row] = state[0] >= FLAG and state[1] >= 0
