@@ -92,7 +92,7 @@ class DrivingScene(Scene):
         rig.view(canvas, self._before + between * (game.states[0] - self._before), self._push, colour)
         self._draw_dashboard(canvas, colour)
         footnote = f"{self.curve.count:,} tries here, {self.bot.steps:,} steps in all"
-        self.curve.draw(canvas, (20, 196, 300, 168), footnote)
+        self.curve.draw(canvas, (canvas.width - 320, 20, 300, 164), footnote)
         if self._rest:
             won = game.frame.ending[0] == rig.success
             canvas.banner(rig.won if won else rig.lost, 24, ACCENT if won else DANGER, 24)

@@ -130,12 +130,14 @@ def test_a_tone_has_its_pitch_and_ends_in_silence():
     assert wave[0] == wave[-1] == 0
 
 
-def test_with_no_audio_device_the_speaker_is_silent(monkeypatch):
-    monkeypatch.setenv("SDL_AUDIODRIVER", "missing")
+def test_with_no_audio_device_the_speaker_is_silent(monkeypatch, capfd):
+    monkeypatch.setenv("SDL_AUDIODRIVER", "alsa")
+    monkeypatch.setenv("AUDIODEV", "missing")
     speaker = Speaker()
     speaker.add({"ping": tone(440, 0.1)})
     speaker.play("ping")
     assert not speaker.present
+    assert capfd.readouterr().err == ""
 
 
 def run_python(code):

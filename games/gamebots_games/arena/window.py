@@ -155,7 +155,7 @@ class ArenaScene(Scene):
         else:
             self.view.draw(canvas, news, me, names)
             hud.draw_sights(canvas, news, me, names)
-            Overhead(canvas, news, (22, 22, 208, 208)).draw_known(me)
+            Overhead(canvas, news, (26, 26, 208, 208)).draw_known(me)
         hud.draw_vitals(canvas, me)
         hud.draw_clock(canvas, game, me)
         if self.opponents == _BOTS:

@@ -6,6 +6,7 @@ import numpy as np
 import pygame
 
 from gamebots.arrays import Doubles
+from gamebots_games.ui.hush import hushed
 
 SAMPLE_RATE = 44_100
 
@@ -50,7 +51,8 @@ class Speaker:
         self.on = True
         self._sounds: dict[str, pygame.mixer.Sound] = {}
         try:
-            pygame.mixer.init(SAMPLE_RATE, -16, 2, 512, allowedchanges=0)
+            with hushed():
+                pygame.mixer.init(SAMPLE_RATE, -16, 2, 512, allowedchanges=0)
             pygame.mixer.set_num_channels(24)
         except (pygame.error, NotImplementedError):
             self.present = False

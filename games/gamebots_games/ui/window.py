@@ -18,6 +18,7 @@ from gamebots.errors import GamebotsError
 from gamebots.game import Play
 from gamebots.spaces import Spaces
 from gamebots_games.ui.canvas import ACCENT, DANGER, LEAST_SIZE, MUTED, NIGHT, Canvas, forget_fonts
+from gamebots_games.ui.hush import hushed
 from gamebots_games.ui.inputs import PAD_B, PAD_START, Inputs
 from gamebots_games.ui.menu import Controls, Item, Menu, button, draw_controls, setting
 from gamebots_games.ui.sound import Speaker, tone
@@ -202,7 +203,8 @@ def _close_bot(connecting: "Future[gamebots.Bot]") -> None:
 
 def _open_display(game: str, title: str) -> pygame.Surface:
     try:
-        pygame.display.init()
+        with hushed():
+            pygame.display.init()
         if pygame.display.get_driver() in _UNSEEN_DRIVERS and not os.environ.get("SDL_VIDEODRIVER"):
             raise pygame.error("SDL found no screen")
         wide, high = pygame.display.get_desktop_sizes()[0]

@@ -23,6 +23,7 @@ class Overhead:
     def __init__(self, canvas: Canvas, news: Happenings, box: Box) -> None:
         self.canvas, self.news, self.tiles = canvas, news, news.game.maps[0]
         rows, columns = self.tiles.shape
+        self._box = box
         self._pixels = max(int(min(box[2] / columns, box[3] / rows) * canvas.scale), 1)
         self.tile = self._pixels / canvas.scale
         self._corner = box[0] + (box[2] - columns * self.tile) / 2, box[1] + (box[3] - rows * self.tile) / 2
@@ -63,6 +64,7 @@ class Overhead:
     def draw_known(self, me: Record) -> None:
         """Only allies, and enemies that are in view or have just been heard firing."""
         rows, columns = self.tiles.shape
+        self._corner = self._box[:2]
         self.canvas.panel(
             (self._corner[0] - 6, self._corner[1] - 6, columns * self.tile + 12, rows * self.tile + 12)
         )
