@@ -8,7 +8,7 @@ import math
 import numpy as np
 
 from gamebots import chance
-from gamebots.arrays import Bytes, Floats, Ints
+from gamebots.arrays import Array, Bytes, Floats, Ints
 from gamebots.compiled import kernel
 from gamebots.game import GOING
 from gamebots.learner import Policy, Turn
@@ -63,6 +63,10 @@ class Lives:
     def release(self, slot: int) -> None:
         self._phase[slot] = _VACANT
         self._free.append(slot)
+
+    def vacant(self, slots: Ints) -> Array:
+        """Whether each slot's life has ended."""
+        return self._phase[slots] == _VACANT
 
     def drop(self, steps: Steps) -> None:
         """The learner will never see these steps, so their lives' next steps follow nothing."""

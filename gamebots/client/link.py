@@ -1,7 +1,6 @@
 """One session with a server, kept up through restarts."""
 
 import logging
-import math
 import threading
 import time
 from pathlib import Path
@@ -23,6 +22,7 @@ _LOCKSTEP_SECONDS = 60.0  # for a lost server to come back, while a game waits
 _SILENCE_SECONDS = 2.0  # before a server that does not answer counts as lost
 _SAVE_SECONDS = 30.0
 _MOST_UNANSWERED = 64
+_NOBLOCK = int(zmq.NOBLOCK)
 
 _encode = msgspec.msgpack.Encoder(enc_hook=lambda value: value.tolist()).encode  # for NumPy's numbers
 _decode = msgspec.msgpack.Decoder().decode
@@ -67,6 +67,8 @@ class Link:
         self._seq = 0
         self._prev: int | None = None
         self._unanswered: dict[int, tuple[float, Any]] = {}  # by seq: when sent, and the caller's tag
+        self._skipped = False  # whether the last state could not be sent
+        self._timeout = -1
         self._hello_due = 0.0
         self._warned: set[str] = {"lost"}
         try:
@@ -80,7 +82,8 @@ class Link:
         sent = self._session is not None and self._send(
             {"type": "state", "session": self._session, "prev": self._prev, **columns}, tag
         )
-        self._seq += not sent
+        self._skipped = not sent
+        self._seq += self._skipped
         self._prev = self._seq
         return sent
 
@@ -88,14 +91,13 @@ class Link:
         """The `action` replies that have come, with their tags. Waits while any is still owed."""
         actions = []
         give_up = time.monotonic() + seconds
-        while self._unanswered and self._socket.poll(max(math.floor(seconds * 1000), 0)):
-            reply = _decode(self._socket.recv())
+        while self._unanswered and (reply := self._reply_within(seconds)):
             _, tag = self._unanswered.pop(reply.get("seq"), (0, None))
             if reply["type"] == "action" and tag is not None:
                 actions.append((tag, reply))
             self._note(reply, tag)
             seconds = give_up - time.monotonic()
-        if self._unanswered or self._session is None or not self.connected or not actions:
+        if self._unanswered or self._session is None or not self.connected or self._skipped:
             self._mend()
         return actions
 
@@ -125,7 +127,7 @@ class Link:
             if self.connected and self._send({"type": "bye", "session": self._session, "save": True}, None):
                 give_up = time.monotonic() + _SAVE_SECONDS
                 while time.monotonic() < give_up and not self._monitor.poll(0):
-                    if self._socket.poll(50) and _decode(self._socket.recv()).get("seq") == self._seq:
+                    if (self._reply_within(0.05) or {}).get("seq") == self._seq:
                         break
         finally:
             self.connected = False
@@ -140,12 +142,21 @@ class Link:
             return False
         request["seq"] = self._seq + 1
         try:
-            self._socket.send(_encode(request), zmq.NOBLOCK)
+            self._socket.send(_encode(request), _NOBLOCK)
         except zmq.Again:
             return False
         self._seq += 1
         self._unanswered[self._seq] = (time.monotonic(), tag)
         return True
+
+    def _reply_within(self, seconds: float) -> Message | None:
+        timeout = max(int(seconds * 1000), 0)
+        if timeout != self._timeout:  # waiting in recv is quicker than polling
+            self._socket.rcvtimeo = self._timeout = timeout
+        try:
+            return _decode(self._socket.recv())
+        except zmq.Again:
+            return None
 
     def _note(self, reply: Message, tag: Any) -> None:
         code = reply.get("code")

@@ -1,7 +1,8 @@
 """Turns frames into checked requests, with columns as arrays, and replies into frames."""
 
 import functools
-from typing import Annotated, Any, Literal, NamedTuple, NoReturn
+import math
+from typing import Annotated, Any, Literal, NoReturn
 
 import msgspec
 import numpy as np
@@ -111,13 +112,7 @@ class Unreadable(Request):
     session: str | None = None
 
 
-class Batch(NamedTuple):
-    obs: Floats
-    reward: Floats
-    ending: Bytes
-    mask: Bytes
-    applied: Floats
-    human: Bytes
+Batch = tuple[Floats, Floats, Bytes, Bytes, Floats, Bytes]  # obs, reward, ending, mask, applied, human
 
 
 class _Envelope(msgspec.Struct):
@@ -129,6 +124,7 @@ class _Envelope(msgspec.Struct):
     protocol: msgspec.Raw = msgspec.Raw()
 
 
+_FLOAT, _FLAG = np.dtype(np.float32), np.dtype(np.uint8)
 _TYPES = ("hello", "state", "status", "bye", "release")
 _decode = msgspec.msgpack.Decoder(Hello | State | Status | Bye | Release).decode
 _UNREADABLE = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
@@ -180,46 +176,40 @@ def _field(raw: msgspec.Raw, kind: Any) -> Any:
         return None
 
 
-# Shared stand-ins for absent columns, which are never written.
-_ZEROS, _GOING = np.zeros(MAX_ROWS, np.float32), np.zeros(MAX_ROWS, np.uint8)
-
-
 def batch(state: State, spaces: Spaces) -> Batch:
     rows = len(state.ids)
     if rows > MAX_ROWS:
         raise Refused("too_large", f"ids has {rows} entries; send at most {MAX_ROWS} in one state.")
-    ending = _GOING[:rows]
-    for name, flags, code in (
-        ("truncated", state.truncated, TRUNCATED),
-        ("terminated", state.terminated, TERMINATED),
-    ):
-        if flags is not None and (len(flags) != rows or any(flags)):
-            ending = np.where(_column(name, flags, (rows,), np.uint8), np.uint8(code), ending)
-    applied, mask = state.applied, state.mask
-    return Batch(
-        _column("obs", state.obs, (rows, spaces.size), np.float32),
-        _ZEROS[:rows] if state.reward is None else _column("reward", state.reward, (rows,), np.float32),
-        ending,
-        _open_mask(rows, spaces.options)
-        if mask is None
-        else _column("mask", mask, (rows, spaces.options), np.uint8),
-        NOT_APPLIED
-        if applied is None
-        else _column("applied", applied, (rows, spaces.action_size), np.float32),
-        NOT_HUMAN if state.human is None else _column("human", state.human, (rows,), np.uint8),
-    )
+    no, reward, ending, mask = _absent(rows, spaces.options)
+    applied, human = NOT_APPLIED, NOT_HUMAN
+    if state.truncated is not None and state.truncated != no:
+        ending = _column("truncated", state.truncated, (rows,), _FLAG) * np.uint8(TRUNCATED)
+    if state.terminated is not None and state.terminated != no:
+        ending = np.where(
+            _column("terminated", state.terminated, (rows,), _FLAG), np.uint8(TERMINATED), ending
+        )
+    if state.reward is not None:
+        reward = _column("reward", state.reward, (rows,), _FLOAT)
+    if state.mask is not None:
+        mask = _column("mask", state.mask, mask.shape, _FLAG)
+    if state.applied is not None:
+        applied = _column("applied", state.applied, (rows, spaces.action_size), _FLOAT)
+    if state.human is not None:
+        human = _column("human", state.human, (rows,), _FLAG)
+    return _column("obs", state.obs, (rows, spaces.size), _FLOAT), reward, ending, mask, applied, human
 
 
-@functools.lru_cache(8)
-def _open_mask(rows: int, options: int) -> Bytes:
-    return np.ones((rows, options), np.uint8)
+@functools.lru_cache(16)
+def _absent(rows: int, options: int) -> tuple[list[bool], Floats, Bytes, Bytes]:
+    """Stand-ins for flags, reward, ending and mask. They are shared, and never written."""
+    return [False] * rows, np.zeros(rows, _FLOAT), np.zeros(rows, _FLAG), np.ones((rows, options), _FLAG)
 
 
-def _column(name: str, values: Any, shape: tuple[int, ...], kind: type) -> Any:
+def _column(name: str, values: Any, shape: tuple[int, ...], kind: np.dtype) -> Any:
     if type(values) is bytearray:
-        if len(values) != 4 * shape[0] * (shape[1] if len(shape) > 1 else 1):
+        if len(values) != 4 * math.prod(shape):
             _wrong_length(name, f"{len(values)} bytes", shape)
-        return np.ndarray(shape, "<f4", values)
+        return np.ndarray(shape, kind, values)
     if len(values) != shape[0]:
         _wrong_length(name, f"{len(values)} rows", shape)
     if len(shape) > 1:

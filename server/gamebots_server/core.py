@@ -142,11 +142,17 @@ class Core:
             raise Refused("bad_frame", f"seq is {state.seq} after {session.seq}; raise it with each state.")
         spaces, lives = host.card.spaces, host.lives
         batch = codec.batch(state, spaces)
-        host.check_ids(session, ids)
+        if ids != session.ids:
+            host.check_ids(ids)
         if state.prev is not None and state.prev != session.seq:
-            host.forget(list(session.slots.values()))
+            host.forget_lives(session)
+        if ids != session.ids:
+            host.seat(session, ids)
         session.seq, session.seen = state.seq, now
-        actions = host.answer(session, ids, batch, bool(state.terminated or state.truncated), now)
+        obs, reward, ending, mask, applied, human = batch
+        actions = lives.answer(
+            host.policy, session.rows, obs, reward, ending, mask, session.learns, applied, human
+        )
         reply = {
             "type": "action",
             "seq": state.seq,
@@ -194,7 +200,8 @@ class Core:
             if session.host.card.spaces.differences(card.spaces):
                 self._forget(session, now)
             else:
-                session.host, session.slots = host, {}
+                session.host.forget_lives(session)
+                session.host = host
                 host.sessions.add(session)
         self._welcome(route, hello, host, now)
         self._resume(opened.bot, now)
@@ -291,7 +298,7 @@ class Core:
 
     def _forget(self, session: Session, now: float) -> None:
         self._send_due(session, np.inf)
-        session.host.forget(list(session.slots.values()))
+        session.host.forget_lives(session)
         session.host.sessions.discard(session)
         session.host.left = now
         del self._sessions[session.name]

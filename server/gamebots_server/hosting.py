@@ -1,22 +1,23 @@
 """A bot while the server has it open, and the sessions that play it."""
 
-from collections import deque
+from collections import Counter, deque
 from dataclasses import dataclass, field
 
 import numpy as np
 
-from gamebots.arrays import Floats
+from gamebots.arrays import Ints
 from gamebots.botfile import Card
 from gamebots.errors import Refused
 from gamebots.learner import Policy
 from gamebots.lives import Lives
 from gamebots.protocol import MAX_ID_LENGTH
 from gamebots.steps import record_width
-from gamebots_server.codec import AgentId, Batch, Reply
+from gamebots_server.codec import AgentId, Reply
 from gamebots_server.learner_messages import Feed
 
 Route = list[bytes]  # the envelope that takes a reply back
 
+_NO_SLOTS = np.zeros(0, np.int64)
 _MOST_LIVES = 65_536
 _LIVES_BYTES = 64 * 2**20
 _MOST_BACKLOG = 50_000  # steps that wait for the learner
@@ -32,6 +33,8 @@ class Session:
     seen: float
     seq: float | None = None  # of the last state accepted
     slots: dict[AgentId, int] = field(default_factory=dict)
+    ids: list[AgentId] = field(default_factory=list)  # of the last state
+    rows: Ints = field(default_factory=lambda: _NO_SLOTS)  # their slots
     held: deque[tuple[int, Route, Reply]] = field(default_factory=deque)  # each until `learned` reaches it
 
 
@@ -57,10 +60,9 @@ class Host:
     def steps(self) -> int:
         return self.card.steps + self.lives.pending
 
-    def check_ids(self, session: Session, ids: list[AgentId]) -> None:
-        if len(ids) > 1 and len(set(ids)) < len(ids):
-            seen: set[AgentId] = set()
-            repeated = next(agent for agent in ids if agent in seen or seen.add(agent))  # type: ignore[func-returns-value]
+    def check_ids(self, ids: list[AgentId]) -> None:
+        if len(set(ids)) < len(ids):
+            repeated = Counter(ids).most_common(1)[0][0]
             raise Refused("bad_frame", f"ids repeats {str(repeated)[:80]}; send one row for each agent.")
         if len(ids) > self._most_lives // 2:
             raise Refused("too_large", f"ids has {len(ids)} rows; send at most {self._most_lives // 2}.")
@@ -68,30 +70,30 @@ class Host:
             if type(agent) is str and len(agent) > MAX_ID_LENGTH:
                 raise Refused("too_large", f"ids has one of {len(agent)} characters; use {MAX_ID_LENGTH}.")
 
-    def answer(self, session: Session, ids: list[AgentId], batch: Batch, ended: bool, now: float) -> Floats:
-        known = session.slots
-        try:
-            slots = np.array([known[agent] for agent in ids], np.int64)
-        except KeyError:
-            slots = np.array(self._admit(session, ids, now), np.int64)
-        self._seen[slots] = now
-        obs, reward, ending, mask, applied, human = batch
-        actions = self.lives.answer(
-            self.policy, slots, obs, reward, ending, mask, session.learns, applied, human
-        )
-        if ended:
-            self.forget(slots[ending != 0].tolist())
-        return actions
+    def seat(self, session: Session, ids: list[AgentId]) -> None:
+        """Make these the session's current agents. Most games send the same ones each frame."""
+        self._seen[session.rows] = session.seen
+        staying, known = set(ids), session.slots
+        ended = session.rows[self.lives.vacant(session.rows)].tolist()
+        session.ids, session.rows = [], _NO_SLOTS
+        self._forget([slot for slot in ended if self._owners[slot][1] not in staying])
+        if len(self._owners) + len(ids) > self._most_lives:
+            present = {known[agent] for agent in ids if agent in known}
+            # Many at once, as sorting them for each newcomer would be slow.
+            count = max(len(ids) - len(present), self._most_lives // 16)
+            self._forget([slot for slot in self._oldest_first().tolist() if slot not in present][:count])
+        for agent in ids:
+            if agent not in known:
+                known[agent] = self.lives.claim()
+                self._owners[known[agent]] = (session, agent)
+        session.ids, session.rows = ids, np.array([known[agent] for agent in ids], np.int64)
 
-    def forget(self, slots: list[int]) -> None:
-        for slot in slots:
-            session, agent = self._owners.pop(slot)
-            del session.slots[agent]
-            self.lives.release(slot)
+    def forget_lives(self, session: Session) -> None:
+        self._forget(list(session.slots.values()))
 
     def forget_silent(self, since: float) -> None:
-        slots = np.fromiter(self._owners, np.int64)
-        self.forget(slots[self._seen[slots] < since].tolist())
+        slots = self._oldest_first()
+        self._forget(slots[self._seen[slots] < since].tolist())
 
     def take_feed(self, now: float, save: bool = False) -> Feed | None:
         """The new steps, unless the learner is down or too far behind: then they are dropped."""
@@ -108,16 +110,17 @@ class Host:
             return None
         return Feed(steps.records.tobytes(), self.fed, card.steps, card.dropped, save)
 
-    def _admit(self, session: Session, ids: list[AgentId], now: float) -> list[int]:
-        known = session.slots
-        if len(self._owners) + len(ids) > self._most_lives:
-            present = {known[agent] for agent in ids if agent in known}
-            others = np.array([slot for slot in self._owners if slot not in present], np.int64)
-            # Many at once, as sorting them for each newcomer would be slow.
-            count = max(len(ids) - len(present), self._most_lives // 16)
-            self.forget(others[np.argsort(self._seen[others], kind="stable")[:count]].tolist())
-        for agent in ids:
-            if agent not in known:
-                known[agent] = self.lives.claim()
-                self._owners[known[agent]] = (session, agent)
-        return [known[agent] for agent in ids]
+    def _oldest_first(self) -> Ints:
+        for session in self.sessions:
+            self._seen[session.rows] = session.seen
+        slots = np.fromiter(self._owners, np.int64)
+        return slots[np.argsort(self._seen[slots], kind="stable")]
+
+    def _forget(self, slots: list[int]) -> None:
+        for slot in slots:
+            session, agent = self._owners.pop(slot)
+            del session.slots[agent]
+            self.lives.release(slot)
+            if session.ids:
+                self._seen[session.rows] = session.seen
+                session.ids, session.rows = [], _NO_SLOTS

@@ -106,8 +106,7 @@ class Server:
     def _loop(self, while_games: bool) -> None:
         core, checked = self._core, 0.0
         while not self._stopping:
-            with contextlib.suppress(zmq.Again):
-                self._answer(self._socket.recv_multipart())
+            self._answer_one()
             now = time.monotonic()
             while self._events:
                 core.event(self._events.popleft(), now)
@@ -119,10 +118,17 @@ class Server:
                 if not self._has_games(now) and while_games:
                     return
 
-    def _answer(self, frames: list[bytes]) -> None:
+    def _answer_one(self) -> None:
+        receive, frames = self._socket.recv, []
+        try:
+            # A Frame knows whether more follow; recv_multipart asks the socket, which is slower.
+            while (frame := receive(copy=False)).more:
+                frames.append(frame.bytes)
+        except zmq.Again:
+            return
         if frames[0] == _WAKE_ID:
             return
-        request = codec.decode(frames.pop())
+        request = codec.decode(frame.bytes)
         try:
             self._core.request(frames, request, time.monotonic())
         except Exception as error:  # one bot's broken policy must not stop the others' games
