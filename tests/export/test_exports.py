@@ -1,0 +1,206 @@
+"""Exports, run on their real toolchains, against the real server."""
+
+import functools
+import json
+import subprocess
+
+import msgspec
+import numpy as np
+import onnx
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from engine_support import STRICT, build, environment, words_of
+from export_support import FORMATS, Inputs, exported_actions, served_actions, worst_gap
+from gamebots import chance
+from gamebots.botfile import StoredBot
+from gamebots.errors import GamebotsError
+from gamebots.export import SUFFIXES, export, is_export
+from gamebots.learner import Turn
+from gamebots.scaling import GAIN, MEAN
+from gamebots.spaces import Spaces
+from gamebots_server.home import Home
+from server_support import command
+
+SEEN = {"size": 3, "observation_low": (0.0, -2.0, 1e6), "observation_high": (6.0, 2.0, 1e6 + 8)}
+MIXED = Spaces(**SEEN, low=(-1.0, 0.1), high=(1.0, 500.0), choices=(3, 2))
+STEERING = Spaces(**SEEN, low=(-1.0, 0.1, -3.0), high=(1.0, 500.0, 0.0))
+BUTTONS = Spaces(**SEEN, choices=(4,))
+# Whole numbers, as in a grid world, lie on the borders of cells and tiles.
+USUAL = np.random.default_rng(0).uniform([0, -2, 1e6], [6, 2, 1e6 + 8], (1000, 3))
+USUAL[::2] = USUAL[::2].round()
+
+BOTS = {
+    "network": ("ppo", {"history": 3}, MIXED),
+    "tiles": ("linear-q", {"features": "tiles", "feature_count": 2000, "levels": 2, "tiles": 6}, MIXED),
+    "waves": ("lspi", {"features": "fourier", "feature_count": 32}, STEERING),
+    "bumps": ("linear-sarsa", {"features": "rbf", "feature_count": 16}, BUTTONS),
+    "monomials": ("gtd2", {"features": "polynomial", "levels": 2}, MIXED),
+    "auto": ("auto", {}, BUTTONS),
+    "powers": ("fqi", {"features": "polynomial-kernel", "feature_count": 16}, MIXED),
+    "table": ("q-learning", {"bins": 6, "history": 2, "levels": 2}, BUTTONS),
+    "particles": ("smc", {"bins": 6}, STEERING),
+}
+EVERY_OPERATION = ["network", "tiles", "waves", "bumps", "monomials"]  # between them, these use each one
+PAIRS = [(kind, "onnx") for kind in BOTS] + [(kind, "python") for kind in BOTS] + [("network", "c++")]
+PAIRS += [(kind, name) for kind in EVERY_OPERATION for name in FORMATS if name not in ("python", "c++")]
+
+
+def opinionated(learner, given, spaces):
+    """Random weights reach more of a policy than a short training would."""
+    bot, rng = StoredBot.blank(spaces, learner, given, 0), np.random.default_rng(1)
+    for name, tensor in bot.policy.tensors.items():
+        if name == "moments":
+            usual = np.tile(USUAL, bot.policy.settings.history)
+            tensor[MEAN], tensor[GAIN] = usual.mean(0), 1 / usual.std(0)
+        elif name == "best.curvature":
+            root = rng.normal(size=tensor.shape)
+            tensor[:] = root @ root.T + 0.1 * np.eye(len(root))
+        elif name in ("actor", "weights", "particles", "best.slopes"):
+            tensor[:] = rng.uniform(-0.3, 0.3, tensor.shape)
+    return bot
+
+
+@pytest.fixture(scope="module")
+def served(server, tmp_path_factory):
+    @functools.cache
+    def play(kind):
+        bot, name = opinionated(*BOTS[kind]), f"export-{kind}"
+        Home(server.home).create(name, bot)
+        inputs = Inputs(bot.card.spaces, USUAL, bot.policy.settings.history)
+        return (
+            bot,
+            inputs,
+            functools.cache(
+                functools.partial(served_actions, server, name, inputs, tmp_path_factory.mktemp("served"))
+            ),
+        )
+
+    return play
+
+
+@pytest.mark.parametrize(("kind", "toolchain"), PAIRS)
+def test_an_export_agrees_with_the_server(kind, toolchain, served, tmp_path):
+    bot, inputs, actions_at = served(kind)
+    every = 3 if kind == "network" and toolchain != "onnx" else 1
+    wanted = actions_at(every)
+    assert all(len(np.unique(column)) > 1 for column in wanted.T)
+    assert worst_gap(inputs.spaces, exported_actions(bot, toolchain, inputs, tmp_path, every), wanted) < 1e-4
+
+
+def test_a_searched_controller_exports(tmp_path):
+    bot = opinionated("pegasus", {"degree": 2}, MIXED)
+    inputs, turn = Inputs(MIXED, USUAL), Turn.empty(bot.policy, 1000, chance.stream(0))
+    turn.obs[:] = np.nan_to_num(inputs.stacked(), posinf=0, neginf=0)
+    turn.mask[:] = inputs.mask.reshape(turn.mask.shape)
+    bot.policy.act(turn, explore=False)
+    assert worst_gap(MIXED, exported_actions(bot, "onnx", inputs, tmp_path), turn.actions) < 1e-4
+
+
+AWKWARD = ('a "b" \\', "*/ --]] ??/ %s {0} ${x} @SIZE@ \\u0041", "größe 高 🎾\u2028\n\t7")
+SHOW_NAMES = {
+    "c": (
+        "show.c",
+        '#include "bot.h"\n'
+        'int main(void) { for (int i = 0; bot_inputs()[i]; i++) printf("<%s>", bot_inputs()[i]); }',
+        f"gcc -std=c99 {STRICT} show.c -o show -lm",
+        "./show",
+    ),
+    "csharp": (
+        "Show.cs",
+        "class Show { static void Main() { "
+        'foreach (var name in ExportedBot.Bot.Inputs) System.Console.Write("<" + name + ">"); } }',
+        "mcs Show.cs bot.cs",
+        "mono Show.exe",
+    ),
+    "gdscript": (
+        "show.gd",
+        "extends SceneTree\nfunc _initialize():\n"
+        '\tprint("<%s><%s><%s>" % preload("res://bot.gd").INPUTS)\n\tquit()',
+        "",
+        "godot3-server -s show.gd",
+    ),
+    "lua": (
+        "show.lua",
+        'print("<" .. table.concat(require("bot").inputs, "><") .. ">")',
+        "",
+        "luajit show.lua",
+    ),
+    "js": ("show.js", 'console.log("<" + require("./bot.js").inputs.join("><") + ">")', "", "node show.js"),
+    "python": ("show.py", 'import bot\nprint("<" + "><".join(bot.INPUTS) + ">")', "", "python show.py"),
+}
+
+
+def named(names):
+    return StoredBot.blank(
+        msgspec.structs.replace(BUTTONS, observation_names=names), "ppo", {"hidden": 16}, 0
+    )
+
+
+@pytest.mark.parametrize("format", SHOW_NAMES)
+def test_names_stay_text(format, tmp_path):
+    file, program, compile_it, run = SHOW_NAMES[format]
+    (tmp_path / f"bot{SUFFIXES[format]}").write_bytes(content := export(named(AWKWARD), format))
+    (tmp_path / file).write_text(program + "\n")
+    build(compile_it, tmp_path)
+    variables = environment(tmp_path, LC_ALL="C.UTF-8")
+    shown = subprocess.run(words_of(run), cwd=tmp_path, env=variables, capture_output=True, timeout=60).stdout
+    assert "".join(f"<{name}>" for name in AWKWARD) in shown.decode() and is_export(content)
+
+
+@settings(max_examples=15)
+@given(st.tuples(st.text(), st.text(), st.text()), st.text())
+def test_any_names_survive(names, file_name):
+    module = {}
+    exec(export(named(names), "python", file_name), module)
+    model = onnx.load_from_string(content := export(named(names), "onnx", file_name))
+    facts = {entry.key: json.loads(entry.value) for entry in model.metadata_props}
+    assert module["INPUTS"] == facts["inputs"] == list(names) and is_export(content)
+
+
+def test_gdscript_parses_as_godot_4():
+    from gdtoolkit.parser import parser
+
+    for kind in ("tiles", "waves"):
+        assert parser.parse(export(opinionated(*BOTS[kind]), "gdscript").decode()).children
+
+
+def test_one_c_file_holds_two_exports(tmp_path):
+    for name, kind in (("first", "bumps"), ("second", "waves")):
+        (tmp_path / f"{name}.h").write_bytes(export(opinionated(*BOTS[kind]), "c", name))
+    (tmp_path / "both.c").write_text("""
+        #include "first.h"
+        #include "second.h"
+        int main(void) {
+            float obs[] = {1, 1, 1e6f};
+            gb_options changed = {.size = 2, .choice_count = 1};
+            gb_bot *first = first_open(NULL), *second = second_open(NULL), *stale = first_open(&changed);
+            return !(gb_act(first, obs, 0, 0)[0] < 4 && gb_act(second, obs, 0, 0)[1] > 0 && gb_error(stale));
+        }
+    """)
+    build(f"gcc -std=c99 {STRICT} both.c -o both -lm", tmp_path)
+    assert subprocess.run([tmp_path / "both"], capture_output=True).returncode == 0
+
+
+@pytest.mark.parametrize(
+    ("learner", "spaces", "advice"),
+    [
+        ("hedger", STEERING, "through the server.*auto"),
+        ("lspi", Spaces(size=1, low=(0.0,) * 9, high=(1.0,) * 9), "at most 8.*default learner"),
+    ],
+)
+def test_a_policy_with_no_export_is_told_what_to_do(learner, spaces, advice):
+    with pytest.raises(GamebotsError, match=advice):
+        export(StoredBot.blank(spaces, learner, {}, 0), "c")
+
+
+def test_the_command_replaces_an_export_but_no_other_file(tmp_path):
+    Home(tmp_path).create("1st-try", named(()))
+    run = functools.partial(command, "export", "1st-try", "--home", tmp_path, cwd=tmp_path)
+    run("--format", "Lua")
+    run("--out", "bot_1st_try.lua")
+    assert (tmp_path / "bot_1st_try.lua").read_bytes() == export(named(()), "lua", "bot_1st_try")
+    (tmp_path / "main.lua").write_text("my game")
+    assert "not an earlier export" in run("--out", "main.lua", check=False).stderr
+    assert (tmp_path / "main.lua").read_text() == "my game"
