@@ -52,18 +52,27 @@ def psi(error: float, loss: int, parameter: float) -> float:
     return 1.0 if error > 0 else -1.0
 
 
-def reweighting(errors: Array, loss: int, parameter: float, floor: float) -> Doubles:
-    """Weights psi(error) / error, with which repeated least squares minimises the loss.
+def reweighting(errors: Array, loss: int, parameter: float, floor: float) -> tuple[Doubles, Doubles]:
+    """Weights, and the part of each error to ignore, with which repeated least squares minimises the loss.
 
-    The corners of a loss would give endless weights, so errors count as at least `floor` in size.
+    weight * (error - ignored) is psi(error). The corners of a loss would give endless weights, so errors
+    count as at least `floor` in size.
     """
-    weights = np.empty(len(errors))
-    _reweight(np.array(errors, np.float64), loss, parameter, floor, weights)
-    return weights
+    weights, ignored = np.empty(len(errors)), np.zeros(len(errors))
+    _reweight(np.array(errors, np.float64), loss, parameter, floor, weights, ignored)
+    return weights, ignored
 
 
 @kernel
-def _reweight(errors: Doubles, loss: int, parameter: float, floor: float, weights: Doubles) -> None:
+def _reweight(
+    errors: Doubles, loss: int, parameter: float, floor: float, weights: Doubles, ignored: Doubles
+) -> None:
     for row in range(len(errors)):
-        error = max(errors[row], floor) if errors[row] >= 0 else min(errors[row], -floor)
-        weights[row] = psi(error, loss, parameter) / error
+        error = errors[row]
+        if loss == INSENSITIVE:
+            # psi / error would be 0 inside the tube, and leave nothing to hold the fit there.
+            weights[row] = 1 / max(abs(error), parameter, floor)
+            ignored[row] = error - psi(error, loss, parameter) / weights[row]
+        else:
+            error = max(error, floor) if error >= 0 else min(error, -floor)
+            weights[row] = psi(error, loss, parameter) / error

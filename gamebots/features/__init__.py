@@ -8,13 +8,14 @@ Inside a kernel, pass a `Features` whole and call `encode` or `encode_sparse`.
 """
 
 from gamebots.features.encoding import Features, encode, encode_sparse, scaled, tile_indices
-from gamebots.features.fitting import feature_count, fit_features
+from gamebots.features.fitting import check_features, feature_count, fit_features
 from gamebots.features.settings import FEATURE_KINDS, FeatureSettings
 
 __all__ = [
     "FEATURE_KINDS",
     "FeatureSettings",
     "Features",
+    "check_features",
     "encode",
     "encode_sparse",
     "feature_count",

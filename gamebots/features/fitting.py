@@ -5,12 +5,21 @@ import math
 
 import numpy as np
 
-from gamebots.arrays import Array, Doubles
+from gamebots.arrays import Array, Doubles, Ints
+from gamebots.errors import GamebotsError
 from gamebots.features.encoding import BUMPS, MONOMIALS, POWERS, TILES, WAVES, Features
 from gamebots.features.settings import FeatureSettings
 from gamebots.spaces import Spaces
 
 _LARGEST_SAMPLE = 1024
+_SHAPES = {
+    "polynomial": MONOMIALS,
+    "polynomial-kernel": POWERS,
+    "gaussian-kernel": BUMPS,
+    "rbf": BUMPS,
+    "fourier": WAVES,
+    "tiles": TILES,
+}
 
 
 def feature_count(spaces: Spaces, settings: FeatureSettings) -> int:
@@ -40,29 +49,42 @@ def fit_features(
     size, count = spaces.size, feature_count(spaces, settings)
     sample = np.zeros((0, size)) if sample is None else np.asarray(sample, np.float64)
     centre, gain = _scale(spaces, sample, trust_bounds)
-    degree = settings.degree
-    if settings.features == "tiles":
-        shape, degree, table = TILES, settings.tiles, _tilings(size, settings, rng)
-    elif settings.features == "polynomial":
-        shape, table = MONOMIALS, _exponents(size, count, rng)
-    elif settings.features == "polynomial-kernel":
-        shape, table = POWERS, _powers(size, count, rng)
-    else:
-        if len(sample) > _LARGEST_SAMPLE:
-            sample = sample[rng.choice(len(sample), _LARGEST_SAMPLE, replace=False)]
-        points = (sample - centre) * gain
-        if settings.features == "fourier":
-            shape, table = WAVES, _waves(points, count, settings.bandwidth, rng)
-        else:
-            centres = (
-                _grid(size, count - 1, rng) if settings.features == "rbf" else _cover(points, count - 1, rng)
-            )
-            shape, table = BUMPS, _bumps(centres, settings.bandwidth)
-    return Features(
-        np.array([shape, count, degree], np.int64),
-        np.array([centre, gain], np.float32),
-        np.ascontiguousarray(table, np.float32),
-    )
+    if len(sample) > _LARGEST_SAMPLE:
+        sample = sample[rng.choice(len(sample), _LARGEST_SAMPLE, replace=False)]
+    points = (sample - centre) * gain
+    match settings.features:
+        case "tiles":
+            table = _tilings(size, settings, rng)
+        case "polynomial":
+            table = _exponents(size, count, rng)
+        case "polynomial-kernel":
+            table = _powers(size, count, rng)
+        case "fourier":
+            table = _waves(points, count, settings.bandwidth, rng)
+        case "rbf":
+            table = _bumps(_grid(size, count - 1, rng), settings.bandwidth)
+        case "gaussian-kernel":
+            table = _bumps(_cover(points, count - 1, rng), settings.bandwidth)
+    scale = np.array([centre, gain], np.float32)
+    return Features(_form(spaces, settings), scale, np.ascontiguousarray(table, np.float32))
+
+
+def check_features(features: Features, spaces: Spaces, settings: FeatureSettings) -> Features:
+    """For features from a file: kernels check no bounds, and take counts and strides from these numbers."""
+    sound = np.array_equal(features.form, _form(spaces, settings)) and np.isfinite(features.scale).all()
+    if sound and settings.features == "tiles":
+        offsets, strides = np.split(features.table, 2)
+        last_tiles = settings.tiles * strides.sum(axis=0)
+        sound = features.table.min() >= 0 and offsets.max() < 1
+        sound = sound and last_tiles.max() < features.size // settings.tilings
+    if not sound:
+        raise GamebotsError("The bot is damaged: its features do not match its settings.")
+    return features
+
+
+def _form(spaces: Spaces, settings: FeatureSettings) -> Ints:
+    degree = settings.tiles if settings.features == "tiles" else settings.degree
+    return np.array([_SHAPES[settings.features], feature_count(spaces, settings), degree], np.int64)
 
 
 def _budget(settings: FeatureSettings) -> int:
@@ -118,7 +140,7 @@ def _exponents(size: int, count: int, rng: np.random.Generator) -> Doubles:
             drawn.add(tuple(places - np.arange(degree)))
         monomials += sorted(drawn)
         break
-    return np.array([np.bincount(np.array(inputs, int), minlength=size + 1) for inputs in monomials]).T
+    return np.array([np.bincount(np.array(inputs, int), minlength=size + 1) for inputs in monomials], float).T
 
 
 def _powers(size: int, count: int, rng: np.random.Generator) -> Doubles:

@@ -21,9 +21,10 @@ def test_gradient_steps_find_what_the_loss_stands_for(settings, expected):
     assert value == pytest.approx(expected, abs=0.03)
 
 
-@pytest.mark.parametrize(("settings", "expected"), LEARNED[:4])
+@pytest.mark.parametrize(("settings", "expected"), LEARNED)
 def test_reweighted_means_find_the_same(settings, expected):
     value = 5.0
     for _ in range(200):
-        value = np.average(REWARDS, weights=reweighting(REWARDS - value, *loss_of(settings), 1e-6))
-    assert value == pytest.approx(expected, abs=1e-3)
+        weights, ignored = reweighting(REWARDS - value, *loss_of(settings), 1e-6)
+        value = np.average(REWARDS - ignored, weights=weights)
+    assert value == pytest.approx(expected, abs=0.2 if settings.loss == "insensitive" else 1e-3)
