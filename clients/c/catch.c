@@ -38,6 +38,8 @@ int main(void) {
     options.rate = 15, options.every = 4;
     gb_bot *bot = gb_open(&options);
 
+    const char *seed = getenv("GAMEBOTS_SEED"); /* each launched copy gets its own */
+    srand(seed ? (unsigned)atoi(seed) : 0);
     float paddle = WIDTH / 2;
     for (int balls = 1, caught = 0; !gb_error(bot); balls++) {
         float ball = (float)(rand() % WIDTH);

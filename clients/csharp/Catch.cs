@@ -16,7 +16,7 @@ static class Catch
             Low = new[] { -1.5f }, High = new[] { 1.5f },
             Rate = 15, Every = 4,
         };
-        var random = new Random(0);
+        var random = new Random(int.Parse(Environment.GetEnvironmentVariable("GAMEBOTS_SEED") ?? "0"));
         var obs = new float[2];
         float paddle = Width / 2;
         using (var bot = new Bot("catch-csharp", options))

@@ -13,7 +13,7 @@ const WAVE_SECONDS = 3.0  # the team grows by one this often, then starts again 
 const TEAM_SHARE = 0.1  # of a catch, paid to every other enemy
 const ROUND = 20
 const SENSES = [
-	"player x", "player y", "player speed x", "player speed y", "has mate", "mate x", "mate y"
+	"toward x", "toward y", "distance", "player vx", "player vy", "has mate", "mate x", "mate y"
 ]
 
 var bot = Gamebots.new(
@@ -32,6 +32,7 @@ var score = "learning"
 
 
 func _ready():
+	seed(int(OS.get_environment("GAMEBOTS_SEED")))  # each launched copy gets its own
 	add_child(label)
 
 
@@ -86,7 +87,7 @@ func move_enemies(delta):
 		var enemy = enemies[id]
 		var gap = enemy.place.distance_to(player)
 		obs.append(senses(id))
-		rewards.append((enemy.gap - gap) / FIELD.x)
+		rewards.append((enemy.gap - gap) / ENEMY_SPEED - delta)  # 0 while closing at full speed
 		catches.append(gap < REACH)
 		expired.append(enemy.age >= LIFE_SECONDS)
 		enemy.gap = gap
@@ -115,8 +116,10 @@ func senses(id):
 		if other != id and (not has_mate or away.length() < mate.length()):
 			mate = away
 			has_mate = true
-	var ahead = player - place
-	return [ahead.x, ahead.y, velocity.x, velocity.y, has_mate, mate.x, mate.y]
+	# A direction stays sharp at close range, where an offset in pixels would be nearly 0.
+	var toward = place.direction_to(player)
+	var distance = place.distance_to(player)
+	return [toward.x, toward.y, distance, velocity.x, velocity.y, has_mate, mate.x, mate.y]
 
 
 func count_life(has_caught):

@@ -5,6 +5,7 @@ local WIDTH, HEIGHT, REACH, ROUND, UNIT, TICK = 60, 60, 4, 20, 8, 1 / 60
 local bot = gamebots.connect("catch-lua", {
   observation = { "ball ahead", "ball height" }, low = { -1.5 }, high = { 1.5 }, rate = 15, every = 4,
 })
+math.randomseed(tonumber(os.getenv("GAMEBOTS_SEED") or os.time())) -- each launched copy gets its own
 local paddle, ball, height = WIDTH / 2, WIDTH / 4, HEIGHT
 local balls, caught, score, owed = 0, 0, "learning", 0
 

@@ -39,7 +39,7 @@ class Language:
     quote: Callable[[str], str] = _quoted
 
 
-def _functions(prefix: str, spell: Callable[[str], str] = str, **special: str) -> dict[str, str]:
+def _functions(prefix: str, spell: Callable[[str], str] = str, /, **special: str) -> dict[str, str]:
     unary = {name: f"{prefix}{spell(name)}({{0}})" for name in ("abs", "cos", "exp", "floor", "sqrt")}
     binary = {name: f"{prefix}{spell(name)}({{0}}, {{1}})" for name in ("min", "max", "pow")}
     signs = {"add": "+", "subtract": "-", "multiply": "*", "divide": "/"}

@@ -23,7 +23,7 @@ def source_file(bot: StoredBot, language: Language, identifier: str) -> str:
         write.assign(f"action[{i}]", value)
     slots = {
         "NAME": identifier,
-        "TITLE": identifier.title().replace("_", ""),
+        "TITLE": "".join(word[:1].upper() + word[1:] for word in identifier.split("_")),
         "SIZE": spaces.size,
         "HISTORY": bot.policy.settings.history,
         "CONTINUOUS": spaces.continuous,

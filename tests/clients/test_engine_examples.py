@@ -17,7 +17,7 @@ from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
 from engine_support import CLIENTS, STRICT, build, environment, words_of
-from server_support import RunningServer, command
+from server_support import RunningServer, command, eventually
 
 EXAMPLES = {
     "c": (f"gcc -std=c99 {STRICT} catch.c -o catch", "./catch"),
@@ -28,18 +28,24 @@ EXAMPLES = {
 }
 
 
-def scores_of(words, folder, rounds, **variables):
+@contextlib.contextmanager
+def running(words, folder, **variables):
     options = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
-    said, scores = [], []
     with psutil.Popen(words, cwd=folder, env=environment(folder, **variables), **options) as game:
         try:
-            while len(scores) < rounds and (line := game.stdout.readline()):
-                said.append(line)
-                scores += map(int, re.findall(r"caught (\d+) of 20", line))
+            yield game
         finally:
             for process in [*game.children(recursive=True), game] if game.poll() is None else []:
                 with contextlib.suppress(psutil.NoSuchProcess):
                     process.kill()
+
+
+def scores_of(words, folder, rounds, **variables):
+    said, scores = [], []
+    with running(words, folder, **variables) as game:
+        while len(scores) < rounds and (line := game.stdout.readline()):
+            said.append(line)
+            scores += map(int, re.findall(r"caught (\d+) of 20", line))
     assert len(scores) == rounds, "".join(said)
     return scores
 
@@ -65,6 +71,38 @@ def test_the_example_learns(language, server, tmp_path):
     )
 
 
+FIRST_BOTS = {  # the guide's file, what else is in the folder, and the commands
+    "c": ("main.c", ["gamebots.h"], "cc main.c -o main", "./main"),
+    "csharp": ("Main.cs", ["Gamebots.cs"], "mcs Main.cs Gamebots.cs", "mono Main.exe"),
+    "godot": ("swarm.gd", ["gamebots.gd", "project.godot", "swarm.tscn"], *EXAMPLES["godot"]),
+    "lua": ("main.lua", ["gamebots.lua", "conf.lua"], *EXAMPLES["lua"]),
+    "js": ("main.js", ["gamebots.js"], "", "node main.js"),
+}
+
+
+@pytest.mark.parametrize("language", FIRST_BOTS)
+def test_the_guides_first_bot_is_short_and_learns(language, server, wire, tmp_path):
+    file, beside, compile_it, run = FIRST_BOTS[language]
+    program = re.search(r"```\w+\n(.*?)```", (CLIENTS / language / "README.md").read_text(), re.DOTALL)[1]
+    assert len(program.splitlines()) <= 15
+    (tmp_path / file).write_text(program)
+    for name in beside:
+        shutil.copy(CLIENTS / language / name, tmp_path)
+    build(compile_it, tmp_path)
+    bot = f"follower-{language}"
+
+    def has_learned():
+        assert game.poll() in (None, 0), game.stdout.read()
+        if session := wire.hello(bot, observation={"size": 1}, learn=False).get("session"):
+            left, right = wire.ask("state", session=session, ids=[0, 1], obs=[[-150], [150]])["actions"]
+            wire.ask("bye", session=session)
+            return left[0] < -0.5 and right[0] > 0.5
+
+    launched = {"GAMEBOTS_ADDRESS": server.address, "GAMEBOTS_CLOCK": "lockstep", "GAMEBOTS_BOT": bot}
+    with running(words_of(run), tmp_path, **launched) as game:
+        eventually(has_learned)
+
+
 def test_the_godot_files_parse_as_godot_4():
     from gdtoolkit.parser import parser
 
@@ -75,8 +113,8 @@ def test_the_godot_files_parse_as_godot_4():
 @pytest.fixture(scope="module")
 def bridge(tmp_path_factory):
     arguments = "--websocket", "--websocket-port", "0", "--origin", "HTTPS://Games.example:443/"
-    with RunningServer(tmp_path_factory.mktemp("home"), *arguments) as running:
-        yield running.process.stdout.readline().split()[-1]
+    with RunningServer(tmp_path_factory.mktemp("home"), *arguments) as server:
+        yield server.process.stdout.readline().split()[-1]
 
 
 def test_the_canvas_example_learns_in_chromium(bridge, tmp_path):
