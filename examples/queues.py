@@ -1,6 +1,6 @@
 """`lspi` shares one pool of workers among four queues, and is compared with three rules.
 
-    python examples/queues.py [--steps 40000] [--seed 0]
+    python examples/queues.py [--steps 20000] [--seed 0]
 
 Jobs come in bursts. Workers get in each other's way, so a queue's service grows as the square root of its
 share. Each waiting job costs 1 a step, and a job that finds its queue full is lost and costs 50.
@@ -90,7 +90,7 @@ def cost_of(rule, seeds):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--steps", type=int, default=40_000)
+    parser.add_argument("--steps", type=int, default=20_000)
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
 

@@ -37,6 +37,7 @@ class Phase(IntEnum):
 
 class Verdict(Enum):
     SOLVE = auto()  # make a new policy
+    TRUST = auto()  # make a new policy, and take it as the best untried
     TRY = auto()  # let this one play, or go on playing, without noise
     PROMOTE = auto()  # it is the new best; then make a new policy
     RECHECK = auto()  # let the best policy play
@@ -72,10 +73,6 @@ class Guard:
         return int(self._counts[_SEEN])
 
     @property
-    def has_best(self) -> bool:
-        return bool(self._best[_OWN_STEPS])
-
-    @property
     def has_tested_at_length(self) -> bool:
         """With many lives at once, a round without noise can be long enough to crowd out all else."""
         return bool(self._counts[_PHASE] >= Phase.TRIAL and self._round[_OWN_STEPS] > _LONGEST_ROUND)
@@ -106,13 +103,18 @@ class Guard:
         latest, counts = self._round, self._counts
         phase, latest[_ROUNDS] = counts[_PHASE], 1
         counts[_NOISELESS_LEAD] += latest[_OWN_STEPS] * (1 if phase >= Phase.TRIAL else -1)
-        if phase == Phase.SEEKING or latest[_OWN_STEPS] < latest[_ALL_STEPS] / 10:
+        if latest[_OWN_STEPS] < latest[_ALL_STEPS] / 10:
+            # A bot that has only ever watched has no record to defend.
+            return Verdict.SOLVE if self._best[_OWN_STEPS] else Verdict.TRUST
+        if phase == Phase.SEEKING:
             return Verdict.SOLVE
         if phase == Phase.RECHECK:
             self._best[:] = _FADING * self._best + latest
             return Verdict.SOLVE
         if phase == Phase.TRIAL:
             return self._judge_trial()
+        if not self._best[_OWN_STEPS]:
+            return Verdict.RECHECK  # even the blank policy, which does nothing, is not given up for a worse one
         promising = score(latest) >= np.sort(self._recent)[_RECENT // 2]
         self._recent[:] = *self._recent[1:], score(latest)
         self._trial[:] = 0
@@ -122,7 +124,7 @@ class Guard:
     def _judge_trial(self) -> Verdict:
         trial, best = self._trial, self._best
         trial += self._round
-        if self.has_best and score(trial) <= score(best) + 1e-9 * abs(score(best)):
+        if score(trial) <= score(best) + 1e-9 * abs(score(best)):
             self._counts[_TRIALS_LOST] += 1
             return Verdict.SOLVE if self._counts[_TRIALS_LOST] % _RECHECK_EVERY else Verdict.RECHECK
         if trial[_ROUNDS] < min(best[_ROUNDS] + 1, ROUNDS_TO_WIN):

@@ -29,6 +29,7 @@ _FEW_SURPRISES, _MANY_SURPRISES = 3, 20  # below the first every round seeks; be
 _NOISE_HALF_LIFE, _LEAST_NOISE = 8000, 0.3  # its variance halves in that many steps; the least is a share
 _LINEAR_RIDGE, _RICH_SLOPE_RIDGE = 0.1, 30.0  # times the setting
 _BLUR = 3.0  # how much wider features are when they are not sharp
+_MOST_CAUTION = 10  # times the softness: the luck in a maximum adds up over the parts of an action
 _LOYALTY = 0.67  # how often a new policy takes each part of its style from the best one
 
 
@@ -74,7 +75,7 @@ class LeastSquares(Learner):
             noise = (settings.noise, settings.noise_seconds)
         state = Guard.blank() | features.named("latest")
         state |= {"latest.weights": q.weights, "latest.units": np.zeros(2)}
-        state |= {"latest.style": np.zeros(2, np.uint8), "best.style": np.zeros(2, np.uint8)}
+        state |= {"latest.style": np.zeros(3, np.uint8), "best.style": np.zeros(3, np.uint8)}
         return QuadraticPolicy.blank(features, q, noise), state
 
     def add(self, steps: Steps) -> None:
@@ -127,7 +128,7 @@ class LeastSquares(Learner):
         else:
             share = max((1 + guard.seen / _NOISE_HALF_LIFE) ** -0.5, _LEAST_NOISE)
             policy.set_noise(self.settings.noise * share, self.settings.noise_seconds)
-            if not guard.has_best:
+            if verdict is Verdict.TRUST:
                 policy.keep_as_best()
         guard.begin(Phase.SEEKING if seeking else Phase.EXPLORING)
 
@@ -142,7 +143,7 @@ class LeastSquares(Learner):
         """Draw new features for the data as it is now, iterate from the latest Q, and play the result."""
         spaces, settings = self.spaces, self.settings
         # Simple styles are hard to fool, and some games need more. Which is better, the guard finds out.
-        rich, sharp = self.state["best.style"] ^ (self.rng.random(2) > _LOYALTY)
+        rich, sharp, bold = self.state["best.style"] ^ (self.rng.random(3) > _LOYALTY)
         widened = msgspec.structs.replace(settings, bandwidth=settings.bandwidth * (1 if sharp else _BLUR))
         features = fit_features(spaces, widened, self.rng, steps.next_obs, trust_bounds=False)
         problem = pose(steps, features, settings, seeking)
@@ -150,7 +151,7 @@ class LeastSquares(Learner):
         q = blank_q(spaces, settings, rich)
         method = Method(
             ridge=_ridges(q, spaces) * settings.ridge / len(steps),
-            softness=settings.softness,
+            softness=settings.softness * (1 if bold else min(2 * spaces.continuous - 1, _MOST_CAUTION)),
             value_range=problem.value_range,
             loss=settings,
         )
@@ -164,7 +165,7 @@ class LeastSquares(Learner):
         self.state |= features.named("latest")
         self.state["latest.weights"][: len(q.weights)] = q.weights
         self.state["latest.units"][:] = problem.origin, problem.unit
-        self.state["latest.style"][:] = rich, sharp
+        self.state["latest.style"][:] = rich, sharp, bold
 
     def _latest_values(self, steps: Steps, problem: Problem) -> Doubles:
         """What the latest Q makes of the steps, in the new problem's units."""
