@@ -26,6 +26,10 @@ def learner_names() -> list[str]:
     return sorted(_installed("learner"))
 
 
+def game_names() -> list[str]:
+    return sorted(_installed("game"))
+
+
 def find_learner(name: str) -> type[Learner]:
     if name not in _installed("learner"):
         raise Refused("bad_settings", unknown("learner", name, learner_names()))
@@ -39,8 +43,18 @@ def find_game(name: str) -> GameInfo:
         except ModuleNotFoundError as error:
             raise GamebotsError(f"{name} needs Gymnasium: pip install gymnasium ({error})") from None
         return gym_game(name.removeprefix("gym:"))
+    if name.startswith("zoo:"):
+        try:
+            from gamebots.zoo_game import zoo_game
+        except ModuleNotFoundError as error:
+            raise GamebotsError(f"{name} needs PettingZoo: pip install -U pettingzoo ({error})") from None
+        return zoo_game(name.removeprefix("zoo:"))
+    if ":" in name:
+        from gamebots.class_game import class_game
+
+        return class_game(name)
     if name not in _installed("game"):
-        raise GamebotsError(unknown("game", name, [*_installed("game"), "gym:ID"]))
+        raise GamebotsError(unknown("game", name, [*_installed("game"), "gym:ID", "zoo:ID", "module:Class"]))
     return _installed("game")[name].load()
 
 

@@ -27,6 +27,7 @@ def connect(
     address: str | None = None,
     home: str | Path | None = None,
     learn: bool = True,
+    opponent: bool = False,
     learner: str | None = None,
     settings: Mapping[str, Any] | None = None,
     seed: int | None = None,
@@ -44,12 +45,13 @@ def connect(
         address: a running server. Without one, a server is started for `home`, or shared if one runs.
         home: the folder that keeps the bots.
         learn: False plays the bot's best, and teaches it nothing.
+        opponent: this side of a match is frozen, and `selfplay` and `match` choose who plays it.
         rate: the bot's decisions per game second: frames a second, divided by `every`.
         every: decide on each Nth call, holding the action and summing rewards between.
         lockstep: wait for every reply, and for learning to keep pace. For games with no clock.
         deadline: otherwise, the most seconds that a call waits.
     """
-    spaces = _spaces(observation, low, high, choices, rate)
+    spaces = spaces_from(observation, low, high, choices, rate)
     check_spaces(spaces)
     if every < 1:
         raise GamebotsError(f"every is {every}; give 1 or more.")
@@ -75,6 +77,7 @@ def connect(
             "names": spaces.action_names,
         },
         "learn": launched["learn"] != "0" if launched["learn"] else learn,
+        "opponent": opponent,
         "clock": "lockstep" if lockstep else "realtime",
         "rate": spaces.rate,
         "learner": learner,
@@ -88,7 +91,7 @@ def connect(
 _LAUNCH_KEYS = ("address", "bot", "seed", "clock", "learn")
 
 
-def _spaces(
+def spaces_from(
     observation: int | Sequence[str] | Spaces,
     low: Sequence[float],
     high: Sequence[float],

@@ -148,6 +148,14 @@ class Bot:
             self._tidied = now
         return actions
 
+    def result(self, result: float) -> None:
+        """Say how a match ended for this side: 1 for a win, 0.5 for a draw, 0 for a loss."""
+        if result not in (0, 0.5, 1):
+            raise GamebotsError(f"result is {result!r}; give 1 for a win, 0.5 for a draw or 0 for a loss.")
+        self._link.send_result(float(result))
+        while self.lockstep and self._link.awaiting:  # so that the next match starts with its own opponent
+            self._link.receive(0.1)
+
     def close(self) -> None:
         """Leave, once the bot has been saved. This happens at exit too."""
         atexit.unregister(self.close)

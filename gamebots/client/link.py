@@ -87,6 +87,14 @@ class Link:
         self._prev = self._seq
         return sent
 
+    def send_result(self, result: float) -> None:
+        if self._session is not None:
+            self._send({"type": "result", "session": self._session, "result": result}, None)
+
+    @property
+    def awaiting(self) -> bool:
+        return self.connected and bool(self._unanswered)
+
     def receive(self, seconds: float) -> list[tuple[Any, Message]]:
         """The `action` replies that have come, with their tags. Waits while any is still owed."""
         actions = []

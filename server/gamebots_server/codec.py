@@ -58,10 +58,11 @@ class Hello(Request):
     learner: str | None = None
     settings: dict[str, Any] | EmptyMap | None = None
     seed: Whole | None = None
+    opponent: Flag | None = None
 
     @property
     def learns(self) -> bool:
-        return self.learn is None or bool(self.learn)
+        return not self.opponent and (self.learn is None or bool(self.learn))
 
     @property
     def spaces(self) -> Spaces:
@@ -90,6 +91,17 @@ class State(Request):
     applied: list[list[float]] | bytearray | None = None
     human: list[Flag] | None = None
     mask: list[list[Flag]] | None = None
+
+
+class Result(Request):
+    """A match is over. Only the commands that launch a game make use of it."""
+
+    session: str
+    result: float
+
+    def __post_init__(self) -> None:
+        if self.result not in (0, 0.5, 1):
+            raise ValueError(f"result is {self.result}, not 1 for a win, 0.5 for a draw or 0 for a loss")
 
 
 class Status(Request):
@@ -125,8 +137,8 @@ class _Envelope(msgspec.Struct):
 
 
 _FLOAT, _FLAG = np.dtype(np.float32), np.dtype(np.uint8)
-_TYPES = ("hello", "state", "status", "bye", "release")
-_decode = msgspec.msgpack.Decoder(Hello | State | Status | Bye | Release).decode
+_TYPES = ("hello", "state", "result", "status", "bye", "release")
+_decode = msgspec.msgpack.Decoder(Hello | State | Result | Status | Bye | Release).decode
 _UNREADABLE = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
 encode = msgspec.msgpack.Encoder().encode
 

@@ -12,7 +12,7 @@ from gamebots.lives import FAULTS
 from gamebots.protocol import FORGET_SECONDS, PROTOCOL
 from gamebots_server import codec
 from gamebots_server.admission import check_same_bot
-from gamebots_server.codec import Bye, Hello, Release, Reply, Request, State, Status, Unreadable
+from gamebots_server.codec import Bye, Hello, Release, Reply, Request, Result, State, Status, Unreadable
 from gamebots_server.events import (
     Close,
     Closed,
@@ -41,6 +41,8 @@ FEATURES = [
     "settings",
     "seed",
     "save",
+    "opponent",
+    "result",
 ]
 MAX_SESSIONS = 4096
 MAX_BOTS = 64
@@ -69,6 +71,7 @@ class Core:
         self._handlers: dict[type, Callable[[Route, Any, float], None]] = {
             State: self._state,
             Hello: self._hello,
+            Result: self._result,
             Status: self._status,
             Bye: self._bye,
             Release: self._release,
@@ -215,6 +218,9 @@ class Core:
         host.sessions.add(session)
         fields = {"protocol": PROTOCOL, "session": session.name, "steps": host.steps, "features": FEATURES}
         self.replies.append((route, _reply("welcome", hello, **fields)))
+
+    def _result(self, route: Route, result: Result, now: float) -> None:
+        self._send_in_order(self._session(result.session), route, _reply("result", result), 0)
 
     def _bye(self, route: Route, bye: Bye, now: float) -> None:
         session = self._session(bye.session)

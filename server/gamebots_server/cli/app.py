@@ -5,7 +5,7 @@ import sys
 import typer
 
 from gamebots.errors import GamebotsError
-from gamebots_server.cli import bots, evaluate, learners, play, serve, status, train
+from gamebots_server.cli import bots, evaluate, export, learners, match, play, replay, selfplay, serve, status, train
 
 app = typer.Typer(
     help="Game bots that learn while people play.",
@@ -17,6 +17,11 @@ app.command()(play.play)
 app.command()(serve.serve)
 app.command()(train.train)
 app.command("eval")(evaluate.evaluate)
+app.command()(selfplay.selfplay)
+app.command()(match.match)
+app.command()(match.tournament)
+app.command()(replay.replay)
+app.command()(export.export)
 app.command()(status.status)
 app.add_typer(bots.app, name="bots")
 app.command()(learners.learners)

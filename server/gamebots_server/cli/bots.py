@@ -10,6 +10,7 @@ import typer
 from gamebots.botfile import Card
 from gamebots_server import shelf
 from gamebots_server.cli.common import HomeOption, JsonOption, show, show_table
+from gamebots_server.cli.contest_options import read_named_bot
 from gamebots_server.core import summary
 from gamebots_server.home import Home
 
@@ -76,10 +77,53 @@ def rename(
 def copy(
     context: typer.Context, source: str, name: str, home: HomeOption = None, as_json: JsonOption = False
 ) -> None:
-    """Start a new bot from another, or from a bot file. Stored experience stays behind."""
+    """Start a new bot from another, a bot file, or a snapshot BOT@NUMBER. Stored experience stays behind."""
     stored, as_json = shared(context, home, as_json)
-    shelf.add(stored, name, stored.read_name_or_file(source))
+    shelf.add(stored, name, read_named_bot(stored, source))
     show({"bot": name}, as_json, f"{name!r} starts as a copy of {source!r}.")
+
+
+@app.command()
+def snapshots(
+    context: typer.Context, name: str, home: HomeOption = None, as_json: JsonOption = False
+) -> None:
+    """List the snapshots that `selfplay` has kept of a bot."""
+    from gamebots_server.league.archive import Archive
+
+    stored, as_json = shared(context, home, as_json)
+    table = Archive(stored.existing(name)).table
+    found = [
+        {
+            "snapshot": int(m.name),
+            "steps": m.steps,
+            "seconds": m.seconds,
+            "rating": m.rating,
+            "best": m.name == table.best,
+        }
+        for m in table.snapshots
+        if m.kept
+    ]
+    if not found:
+        return show(found, as_json, f"{name!r} has no snapshots. They are made by selfplay.")
+    rows = ([*list(each.values())[:-1], "best" if each["best"] else ""] for each in found)
+    show_table(found, as_json, ("snapshot", "steps", "seconds", "rating", ""), rows)
+
+
+@app.command()
+def rollback(
+    context: typer.Context, name: str, snapshot: int, home: HomeOption = None, as_json: JsonOption = False
+) -> None:
+    """Make a snapshot the bot, and the place that training goes on from. Every snapshot is kept."""
+    from gamebots_server.league.archive import Archive
+
+    stored, as_json = shared(context, home, as_json)
+    folder = stored.existing(name)
+    with shelf.claimed(stored, name):
+        before = Archive(folder).roll_back(str(snapshot))
+    text = (
+        f"{name!r} is now snapshot {snapshot}. To undo: gamebots bots rollback {name} {before}{stored.option}"
+    )
+    show({"bot": name, "snapshot": snapshot, "before": int(before)}, as_json, text)
 
 
 @app.command()

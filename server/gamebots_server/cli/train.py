@@ -1,17 +1,18 @@
 """gamebots train"""
 
+import contextlib
 import dataclasses
 import math
 import threading
 from collections.abc import Callable
-from typing import Annotated
+from typing import Annotated, Protocol
 
 import typer
 
 from gamebots.botfile import StoredBot
 from gamebots.compiled import load_compiler
 from gamebots.errors import GamebotsError
-from gamebots.headless import SCORING_SEEDS, Training, episode_scores, next_scoring
+from gamebots.headless import SCORING_SEEDS, Outcome, Training, episode_scores, next_scoring
 from gamebots.protocol import check_spaces, is_bot_name
 from gamebots.registry import DEFAULT_LEARNER
 from gamebots.spaces import Spaces
@@ -19,19 +20,24 @@ from gamebots_server import shelf
 from gamebots_server.admission import check_same_bot
 from gamebots_server.cli.common import (
     BotOption,
-    GameArgument,
     HomeOption,
     JsonOption,
     LearnerOption,
     SeedOption,
     SetOption,
     WithOption,
-    default_bot_name,
     game_and_options,
     pairs,
     progress_bar,
     show,
     stop_requests,
+)
+from gamebots_server.cli.contest_options import (
+    CopiesOption,
+    MaybeGameArgument,
+    RunOption,
+    bot_name,
+    check_game_or_run,
 )
 from gamebots_server.home import Home
 from gamebots_server.study import Study
@@ -40,8 +46,14 @@ DEFAULT_STEPS = 20_000
 _SLICE_SECONDS = 0.25  # between looks at Ctrl-C and the progress bar
 
 
+class Trainer(Protocol):
+    outcome: Outcome
+
+    def advance(self, steps: float, seconds: float) -> None: ...
+
+
 def train(
-    game: GameArgument,
+    game: MaybeGameArgument = None,
     bot: BotOption = None,
     learner: LearnerOption = None,
     seed: SeedOption = 0,
@@ -51,36 +63,57 @@ def train(
         float | None, typer.Option(metavar="SCORE", help="Stop once 20 greedy episodes average this.")
     ] = None,
     matches: Annotated[int | None, typer.Option(min=1, max=8192, help="Matches to play at once.")] = None,
+    run: RunOption = None,
+    copies: CopiesOption = None,
     settings: SetOption = None,
     options: WithOption = None,
     home: HomeOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Train a bot with no window, as fast as it will go: for 20,000 steps, unless told when to stop."""
-    info, game_options = game_and_options(game, options)
-    bots, name = Home(home), bot or default_bot_name(game)
+    check_game_or_run(game, run, copies, matches=matches, with_=options)
+    bots, name = Home(home), bot_name(bot, game)
     if steps is None and seconds is None and until is None:
         steps = DEFAULT_STEPS
-    exam = info.make(len(SCORING_SEEDS), game_options)
-    check_trainable(name)
-    with shelf.claimed(bots, name), stop_requests() as stop, progress_bar(f"train {name}") as tell:
-        study = open_study(bots, name, exam.spaces, learner, pairs(settings), seed)
-        played = info.make(matches or study.learner.matches, game_options)
-        load_compiler()
-        # A resumed bot plays new matches, not those that it has learned from.
-        training = Training(played, study.learner, seed + study.card.steps, study.note)
+    limits = steps or math.inf, math.inf if seconds is None else seconds
+    with contextlib.ExitStack() as stack:
+        if run is None:
+            info, game_options = game_and_options(game or "", options)
+            exam = info.make(len(SCORING_SEEDS), game_options)
+        check_trainable(name)
+        stack.enter_context(shelf.claimed(bots, name))
+        tell = stack.enter_context(progress_bar(f"train {name}"))
+        training: Trainer
+        if run is None:
+            study = open_study(bots, name, exam.spaces, learner, pairs(settings), seed)
+            played = info.make(matches or study.learner.matches, game_options)
+            load_compiler()
+            # A resumed bot plays new matches, not those that it has learned from.
+            training = Training(played, study.learner, seed + study.card.steps, study.note)
 
-        def score() -> float:
-            return float(episode_scores(exam, study.learner.policy).mean())
+            def score() -> float | None:
+                return float(episode_scores(exam, study.learner.policy).mean())
 
-        limits = steps or math.inf, math.inf if seconds is None else seconds
-        _run(training, study, *limits, until, score, stop, tell)
+            schedule = next_scoring
+        else:
+            from gamebots_server.launch.training import LaunchedTraining, training_seed, wishes
+            from gamebots_server.launch.troupe import Launch, Troupe
+
+            launch, is_new = Launch(run, copies or 1), not bots.has(name)
+            first_seed = training_seed([seed, 0 if is_new else bots.read(name).card.steps])
+            troupe = stack.enter_context(Troupe(launch, name, first_seed, learn=True))
+            hello, asked = troupe.first_hello(), (learner, pairs(settings))
+            study = open_study(bots, name, hello.spaces, *(wishes(hello, *asked) if is_new else asked), seed)
+            training = LaunchedTraining(launch, troupe, name, study)
+            score, schedule = training.score, training.next_scoring
+        _run(training, study, *limits, until, score, schedule, stack.enter_context(stop_requests()), tell)
     outcome = training.outcome
     goal = "" if until is None else f", {'reaching' if outcome.solved else 'short of'} {until:g}"
+    scored = "No life has ended yet" if outcome.score is None else f"It scores {outcome.score:.4g}"
     show(
         {"bot": name, **dataclasses.asdict(outcome)},
         as_json,
-        f"{name}: {outcome.steps:,} steps in {outcome.seconds:.2f} s. It scores {outcome.score:.4g}{goal}.",
+        f"{name}: {outcome.steps:,} steps in {outcome.seconds:.2f} s. {scored}{goal}.",
     )
 
 
@@ -104,25 +137,26 @@ def open_study(
 
 
 def _run(
-    training: Training,
+    training: Trainer,
     study: Study,
     steps: float,
     seconds: float,
     until: float | None,
-    score: Callable[[], float],
+    score: Callable[[], float | None],
+    schedule: Callable[[int], int],
     stop: threading.Event,
     tell: Callable[[float | None, str], None],
 ) -> None:
     outcome, earlier_updates = training.outcome, study.card.updates
-    scoring_due = math.inf if until is None else next_scoring(0)
+    scoring_due = math.inf if until is None else schedule(0)
     over = False
     while not over:
         try:
             training.advance(min(steps, scoring_due), min(seconds, outcome.seconds + _SLICE_SECONDS))
             over = stop.is_set() or outcome.steps >= steps or outcome.seconds >= seconds
             if over or outcome.steps >= scoring_due:
-                outcome.score, scoring_due = score(), next_scoring(outcome.steps)
-                outcome.solved = until is not None and outcome.score >= until
+                outcome.score, scoring_due = score(), schedule(outcome.steps)
+                outcome.solved = until is not None and outcome.score is not None and outcome.score >= until
                 over |= outcome.solved
         except Exception:  # a game that crashes must not cost what was learned
             over = True

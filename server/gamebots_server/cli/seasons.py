@@ -1,0 +1,96 @@
+"""How `selfplay` runs a season, and what it tells of it."""
+
+import contextlib
+import importlib.util
+import sys
+import threading
+from collections.abc import Callable
+from typing import Any
+
+from gamebots.botfile import StoredBot, replace_file
+from gamebots.contests import SCRIPTED
+from gamebots.protocol import check_spaces
+from gamebots.spaces import Spaces
+from gamebots_server.admission import check_same_bot
+from gamebots_server.cli.common import show
+from gamebots_server.home import Home
+from gamebots_server.league.report import report
+from gamebots_server.league.season import Season, Venue
+from gamebots_server.league.table import Member, Table
+
+LEARNER = "ppo"
+
+
+def create_or_check(
+    home: Home, name: str, spaces: Spaces, learner: str | None, settings: dict[str, Any], seed: int
+) -> None:
+    check_spaces(spaces)
+    if not home.has(name):
+        home.create(name, StoredBot.blank(spaces, learner or LEARNER, settings, seed))
+    check_same_bot(name, home.read(name).card, spaces, learner, settings, home.option)
+
+
+def run_season(
+    season: Season,
+    venue: Venue,
+    steps: float,
+    seconds: float,
+    stop: threading.Event,
+    tell: Callable[[float | None, str], None],
+) -> None:
+    table, logs, told_at = season.table, None, 0.0
+    with contextlib.ExitStack() as stack:
+        if importlib.util.find_spec("tensorboardX"):
+            from gamebots_server.league.tensorboard import Logs
+
+            logs = stack.enter_context(contextlib.closing(Logs(season.archive.folder / "tensorboard")))
+        _write_report(season)
+        for member in season.run(venue, steps, lambda: stop.is_set() or season.seconds >= seconds):
+            if member:
+                print(_snapshot_line(table, member), file=sys.stderr, flush=True)
+                _write_report(season)
+                if logs:
+                    logs.add(table, member, season.study.card)
+            if season.seconds - told_at > 0.2:
+                told_at = season.seconds
+                note = f"{season.steps:,} steps, {season.steps / season.seconds:,.0f} a second"
+                tell(max(season.steps / steps, season.seconds / max(seconds, 1e-9)), note)
+
+
+def _write_report(season: Season) -> None:
+    replace_file(season.archive.report, report(season.archive.name, season.table).encode())
+
+
+def _snapshot_line(table: Table, member: Member) -> str:
+    shares = [
+        f", {member.share(name):.0%} against {name.removeprefix(SCRIPTED)}"
+        for name, other in table.members.items()
+        if other.scripted and name in member.results
+    ]
+    crown = " (the best)" if table.best == member.name else ""
+    return (
+        f"snapshot {member.name}: {member.steps:,} steps, {member.seconds:.0f} s, "
+        f"rated {member.rating:.1f}{''.join(shares)}{crown}"
+    )
+
+
+def show_outcome(name: str, season: Season, as_json: bool) -> None:
+    table, logs = season.table, season.archive.folder / "tensorboard"
+    best = table.members[table.best or ""]
+    result = {
+        "bot": name,
+        "steps": season.steps,
+        "seconds": season.seconds,
+        "snapshots": len(table.snapshots),
+        "best": int(best.name),
+        "rating": best.rating,
+        "ratings": {member.name: member.rating for member in table.pool},
+        "report": str(season.archive.report),
+        "tensorboard": str(logs) if logs.exists() else None,
+    }
+    text = (
+        "{bot}: {steps:,} steps in {seconds:.1f} s. It is snapshot {best} of {snapshots}, "
+        "rated {rating:.1f}.\n"
+        "Report: {report}\nTensorBoard logs: "
+    ).format(**result)
+    show(result, as_json, text + (str(logs) if logs.exists() else "none; they need pip install tensorboardX"))

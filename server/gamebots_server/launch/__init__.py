@@ -1,0 +1,1 @@
+"""Runs a game in any language as headless copies, and serves them in turn."""

@@ -1,0 +1,1 @@
+"""Self-play against a league of past snapshots and scripted players."""
