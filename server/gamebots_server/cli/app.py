@@ -5,7 +5,20 @@ import sys
 import typer
 
 from gamebots.errors import GamebotsError
-from gamebots_server.cli import bots, evaluate, export, learners, match, play, replay, selfplay, serve, status, train
+from gamebots_server.cli import (
+    bots,
+    check,
+    evaluate,
+    export,
+    learners,
+    match,
+    play,
+    replay,
+    selfplay,
+    serve,
+    status,
+    train,
+)
 
 app = typer.Typer(
     help="Game bots that learn while people play.",
@@ -22,6 +35,7 @@ app.command()(match.match)
 app.command()(match.tournament)
 app.command()(replay.replay)
 app.command()(export.export)
+app.command()(check.check)
 app.command()(status.status)
 app.add_typer(bots.app, name="bots")
 app.command()(learners.learners)
