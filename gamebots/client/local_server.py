@@ -72,9 +72,11 @@ def _start(home: Path, log: Path) -> subprocess.Popen[bytes]:
     # Not multiprocessing, which would run an unguarded game script again. -P keeps a game's own
     # random.py from shadowing Python's.
     command = [sys.executable, "-P", "-m", "gamebots_server", str(home)]
+    # In a frozen game, PyInstaller would otherwise delete the server's files when the game ends.
+    environment = os.environ | {"PYINSTALLER_RESET_ENVIRONMENT": "1"}
     with log.open("wb") as output:
         process = subprocess.Popen(
-            command, stdin=subprocess.DEVNULL, stdout=output, stderr=output, **DETACHED
+            command, stdin=subprocess.DEVNULL, stdout=output, stderr=output, env=environment, **DETACHED
         )
     threading.Thread(target=process.wait, daemon=True).start()
     return process
