@@ -145,7 +145,7 @@ class LeastSquares(Learner):
         # Simple styles are hard to fool, and some games need more. Which is better, the guard finds out.
         rich, sharp, bold = self.state["best.style"] ^ (self.rng.random(3) > _LOYALTY)
         widened = msgspec.structs.replace(settings, bandwidth=settings.bandwidth * (1 if sharp else _BLUR))
-        features = fit_features(spaces, widened, self.rng, steps.next_obs, trust_bounds=False)
+        features = self._features(widened, steps)
         problem = pose(steps, features, settings, seeking)
         yield
         q = blank_q(spaces, settings, rich)
@@ -166,6 +166,9 @@ class LeastSquares(Learner):
         self.state["latest.weights"][: len(q.weights)] = q.weights
         self.state["latest.units"][:] = problem.origin, problem.unit
         self.state["latest.style"][:] = rich, sharp, bold
+
+    def _features(self, settings: LeastSquaresSettings, steps: Steps) -> Features:
+        return fit_features(self.spaces, settings, self.rng, steps.next_obs, trust_bounds=False)
 
     def _latest_values(self, steps: Steps, problem: Problem) -> Doubles:
         """What the latest Q makes of the steps, in the new problem's units."""
