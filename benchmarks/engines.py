@@ -53,9 +53,10 @@ def crowd(folder: Path) -> None:
 
 def godot(folder: Path) -> None:
     project = shutil.copytree(CLIENTS / "godot", folder / "godot")
-    game = f"cd {shlex.quote(str(project))} && godot3-server --fixed-fps 60 >> learn-$GAMEBOTS_LEARN.txt"
-    options = "--bot", "swarm", "--seconds", GODOT_SECONDS, "--home", folder
-    outcome = command_json("train", "--run", game, *options, env=environment(folder))
+    game = f"cd {shlex.quote(str(project))} && godot3-server --fixed-fps 60 > learn-$GAMEBOTS_LEARN.txt"
+    for name, limit in (("warm-up", ["--steps", 200]), ("swarm", ["--seconds", GODOT_SECONDS])):
+        options = "--run", game, "--bot", name, *limit, "--home", folder
+        outcome = command_json("train", *options, env=environment(folder))
     rounds = re.findall(r"caught (\d+) of 20, after (\d+)", (project / "learn-1.txt").read_text())
     print(
         f"Godot example: {int(rounds[-1][1]) / outcome['seconds']:.0f} times real time, "

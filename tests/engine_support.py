@@ -62,7 +62,7 @@ def build(command, folder):
 
 def environment(folder, **variables):
     """Engines keep files of their own in the user's folders."""
-    private = {f"XDG_{kind}_HOME": str(folder) for kind in ("DATA", "CONFIG", "CACHE")}
+    private = {f"XDG_{kind}_HOME": str(folder) for kind in ("DATA", "CONFIG")}
     return os.environ | private | {name: str(value) for name, value in variables.items()}
 
 
