@@ -89,10 +89,8 @@ class ClassGame:
     def __init__(self, name: str, instances: list[Any], levels: Sequence[str], alone: bool) -> None:
         self._name, self._instances, first = name, instances, instances[0]
         self.levels = levels
-        self.spaces = spaces_from(
-            first.observation, *(getattr(first, key, ()) for key in ("low", "high", "choices")),
-            getattr(first, "rate", None),
-        )  # fmt: skip
+        low, high, choices = (getattr(first, key, ()) for key in ("low", "high", "choices"))
+        self.spaces = spaces_from(first.observation, low, high, choices, getattr(first, "rate", None))
         check_spaces(self.spaces)
         self.seats: int = getattr(first, "seats", 1)
         self.teams: Sequence[int] = tuple(getattr(first, "teams", range(self.seats)))
@@ -190,4 +188,4 @@ class ClassGame:
     def _shown(self) -> Frame:
         if not self._alone or self.seats == 1:
             return self._all
-        return Frame(*[column[:: self.seats].copy() for column in self._all])
+        return Frame._make([column[:: self.seats].copy() for column in self._all])

@@ -46,7 +46,7 @@ class Squad:
         self.seats = Seats(policy, len(rows), seed)
 
     def answer(self, frame: Frame, actions: Floats, learn: bool = False) -> None:
-        own = Frame(*[column.take(self.rows, axis=0) for column in frame])
+        own = Frame._make([column.take(self.rows, axis=0) for column in frame])
         actions[self.rows] = self.seats.answer(self.policy, own, learn)
         if self.seats.lives.fault_count:
             raise GamebotsError(f"The game gave a bad row: {FAULTS[self.seats.lives.faults.max()]}.")

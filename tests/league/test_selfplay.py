@@ -91,7 +91,8 @@ def test_it_spars_most_with_those_that_it_loses_to():
         table.record(newest, "scripted:weak", 1)
         table.record(newest, "scripted:strong", 0)
     odds = table.sparring_odds()
-    assert odds["scripted:strong"] > odds[newest] > odds["scripted:weak"] > 0
+    assert odds["scripted:strong"] > 10 * odds["scripted:weak"] > 0
+    assert odds[newest] == pytest.approx(0.5)
     assert table.members["scripted:strong"].rating > table.members["scripted:weak"].rating
 
 

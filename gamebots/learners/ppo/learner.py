@@ -18,9 +18,12 @@ SEEN, UPDATES, PACE, RETURN_MEAN, RETURN_SPREAD = range(5)  # the gauges; PACE i
 
 _SHORTEST_ROLLOUT = 512
 _ROLLOUT_BYTES = 128 * 2**20
-_YOUTH = 500_000  # steps; before this a rollout is worth more passes, as the bot has so much to learn
+_YOUTH = (
+    500_000  # steps; before this a rollout is worth more passes and drift, as the bot has so much to learn
+)
 _MOST_YOUNG_EPOCHS = 10
-_SLOWEST_PACE = 0.02
+_SLOWEST_PACE = 0.01
+_FORESIGHT = 8  # times the usual horizon: plentiful steps can afford the variance
 
 
 def critic_shape(spaces: Spaces, settings: PpoSettings) -> Shape:
@@ -61,12 +64,12 @@ class Ppo(Learner):
         self._actor = Trainee.of(shape, policy.actor, state["actor_moments"], settings.batch)
         self._scratch = np.zeros((3, shape.outputs), np.float32)
         given = settings.discount
-        self._discount = (1 + default_discount(spaces)) / 2 if given is None else given
+        self._discount = 1 - (1 - default_discount(spaces)) / _FORESIGHT if given is None else given
         width = record_width(spaces)
         self._records = np.zeros((_ROLLOUT_BYTES // (4 * width), width), np.float32)
         self._count = 0
         self._lesson: Lesson | None = None
-        self._epochs_left = 0
+        self._epochs_left, self._drift = 0, 0.0
 
     def add(self, steps: Steps) -> None:
         kept = steps.records[: len(self._records) - self._count]
@@ -86,9 +89,9 @@ class Ppo(Learner):
             gauges[UPDATES] + 1, settings.rate * gauges[PACE],
         )  # fmt: skip
         gauges[UPDATES] += len(order)
-        self._epochs_left = 0 if divergence > 3 * settings.drift else self._epochs_left - 1
+        self._epochs_left = 0 if divergence > 3 * self._drift else self._epochs_left - 1
         if not self._epochs_left:
-            change = np.clip(settings.drift / (divergence + 1e-9), 0.5, 2.0) ** 0.25
+            change = np.clip(self._drift / (divergence + 1e-9), 0.5, 2.0) ** 0.25
             gauges[PACE] = np.clip(gauges[PACE] * change, _SLOWEST_PACE, 1.0)
         return len(order)
 
@@ -105,6 +108,7 @@ class Ppo(Learner):
         self._lesson, self._count = self._prepare(steps, len(lives)), 0
         young = min(int(self.settings.epochs * _YOUTH / gauges[SEEN]), _MOST_YOUNG_EPOCHS)
         self._epochs_left = max(self.settings.epochs, young)
+        self._drift = self.settings.drift * self._epochs_left / self.settings.epochs
         return True
 
     def _prepare(self, steps: Steps, lives: int) -> Lesson:

@@ -65,7 +65,7 @@ def match(
         else:
             fixtures = Fixtures(game, options, Home(home), [ours, theirs])
             results, tallies = fixtures.play(ours, theirs, range(seed, seed + matches), tell, replays)
-    result = summary(results, at_least) | {"tallies": tallies}
+    result: dict[str, Any] = summary(results, at_least) | {"tallies": tallies}
     text = (
         f"{ours} against {theirs}: {result['wins']:,} won, {result['draws']:,} drawn, "
         f"{result['losses']:,} lost. "

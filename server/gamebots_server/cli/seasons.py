@@ -77,7 +77,7 @@ def _snapshot_line(table: Table, member: Member) -> str:
 def show_outcome(name: str, season: Season, as_json: bool) -> None:
     table, logs = season.table, season.archive.folder / "tensorboard"
     best = table.members[table.best or ""]
-    result = {
+    result: dict[str, Any] = {
         "bot": name,
         "steps": season.steps,
         "seconds": season.seconds,

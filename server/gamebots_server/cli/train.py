@@ -102,8 +102,10 @@ def train(
             launch, is_new = Launch(run, copies or 1), not bots.has(name)
             first_seed = training_seed([seed, 0 if is_new else bots.read(name).card.steps])
             troupe = stack.enter_context(Troupe(launch, name, first_seed, learn=True))
-            hello, asked = troupe.first_hello(), (learner, pairs(settings))
-            study = open_study(bots, name, hello.spaces, *(wishes(hello, *asked) if is_new else asked), seed)
+            hello, given = troupe.first_hello(), pairs(settings)
+            if is_new:
+                learner, given = wishes(hello, learner, given)
+            study = open_study(bots, name, hello.spaces, learner, given, seed)
             training = LaunchedTraining(launch, troupe, name, study)
             score, schedule = training.score, training.next_scoring
         _run(training, study, *limits, until, score, schedule, stack.enter_context(stop_requests()), tell)

@@ -1,4 +1,4 @@
-"""Training matches: the learner against itself in half of them, and against league members in the rest."""
+"""Training matches: the learner against itself in a quarter of them, and against the league in the rest."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -41,11 +41,7 @@ def rivalry(teams: Sequence[int]) -> Floats:
     Otherwise two copies of a bot can agree to feed each other rewards, and neither tries to win.
     """
     rivals = np.not_equal.outer(teams, teams)
-    import os
-
-    return (np.eye(len(teams)) - float(os.environ.get("RIV", 1)) * rivals / rivals.sum(axis=0)).astype(
-        np.float32
-    )
+    return (np.eye(len(teams)) - rivals / rivals.sum(axis=0)).astype(np.float32)
 
 
 class Pitch:
@@ -57,7 +53,7 @@ class Pitch:
         self._rng = np.random.default_rng(seed)
         contest.reset(self._rng.integers(2**20, 2**31, matches).tolist())
         opposing = sides(contest, range(matches)) == 1
-        opposing[: matches // 2] = False
+        opposing[: matches // 4] = False
         self._rows = np.flatnonzero(~opposing)
         self._benches = [rows for rows in np.array_split(np.flatnonzero(opposing), BENCHES) if len(rows)]
         self._learner: Squad | None = None

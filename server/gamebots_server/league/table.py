@@ -11,7 +11,7 @@ from gamebots.contests import DRAW, LOSS, SCRIPTED, WIN
 MOST_SNAPSHOTS = 64  # kept on disk; past it the most crowded stretch of the run loses one
 _MODEL = PlackettLuce(tau=0.0)  # members are frozen, so their skill does not drift
 _SUREST = 0.5  # a rating must stay able to move when better evidence comes
-_RANKS = {WIN: [0, 1], DRAW: [0, 0], LOSS: [1, 0]}
+_RANKS = {WIN: [0.0, 1.0], DRAW: [0.0, 0.0], LOSS: [1.0, 0.0]}
 
 
 class Member(msgspec.Struct):
@@ -88,13 +88,17 @@ class Table(msgspec.Struct):
         return (wins + draws / 2 + 4 * expected) / (wins + draws + losses + 4)
 
     def sparring_odds(self) -> dict[str, float]:
-        """The more the newest snapshot loses to a member, the more it is played. None is ever forgotten."""
-        newest = self.snapshots[-1].name
-        odds = {member.name: (1 - self.chance(newest, member.name)) ** 2 + 0.01 for member in self.pool}
-        # Snapshots are many and alike, and would crowd out the few players that have another style.
-        crowd = max(sum(not member.scripted for member in self.pool) / 4, 1)
-        odds = {name: odd if self.members[name].scripted else odd / crowd for name, odd in odds.items()}
-        return {name: odd / sum(odds.values()) for name, odd in odds.items()}
+        """The more the newest snapshot loses to a member, the more it is played. None is ever forgotten.
+
+        Scripted players get half of the play, even once they are always beaten. Snapshots share one style,
+        and among themselves can settle into a caution that anybody else would punish.
+        """
+        newest, odds = self.snapshots[-1].name, {}
+        for scripted in (True, False):
+            if names := [member.name for member in self.pool if member.scripted == scripted]:
+                trouble = np.array([(1 - self.chance(newest, name)) ** 2 + 1e-300 for name in names])
+                odds |= dict(zip(names, 0.9 * trouble / trouble.sum() + 0.1 / len(names), strict=True))
+        return {name: float(odd / sum(odds.values())) for name, odd in odds.items()}
 
     def examiners(self, name: str, count: int, rng: np.random.Generator) -> list[str]:
         """Whom a new snapshot is rated against: the best, the scripted players, and close matches."""
