@@ -1,6 +1,7 @@
 """Reads Gymnasium's spaces, which PettingZoo uses too, as rows of numbers."""
 
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any
 
 import gymnasium as gym
@@ -28,7 +29,9 @@ class Translation:
             raise GamebotsError(f"The observation space {seen} has no fixed length, which a bot needs.")
         flat = gym.spaces.flatten_space(seen)
         assert isinstance(flat, Box)
-        self.flatten = None if flat == seen else lambda obs: gym.spaces.flatten(seen, obs)
+        self.flatten: Callable[[Any], Any] | None = (
+            None if flat == seen else partial(gym.spaces.flatten, seen)
+        )
 
         leaves = _leaves(action_space)
         boxes = [leaf for leaf in leaves if isinstance(leaf, Box) and _is_continuous(leaf)]

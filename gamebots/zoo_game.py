@@ -91,7 +91,7 @@ class _Seat:
         return flags
 
     def random_action(self, table: Table) -> Any:
-        values = table.rng.uniform(*self.spaces.bounds)
+        values = table.rng.uniform(self.spaces.low, self.spaces.high)
         drawn = np.split(table.rng.random(self.spaces.options) + self.mask(table), self._firsts[1:])[:-1]
         return self.to_env(np.array([*values, *map(np.argmax, drawn)], np.float32))
 

@@ -40,6 +40,7 @@ class AttachedEnv(gym.Env):
         patience: float = 180.0,
     ) -> None:
         self._run, self._patience = run, patience
+        self._closed = True
         self._bot: str | None = None
         self._seed: int | None = None  # of a launch that has yet to take an action
         self._open(Listener(address, home_folder(home)) if run is None else self._launch(0))
@@ -88,14 +89,15 @@ class AttachedEnv(gym.Env):
     def _launch(self, seed: int) -> GameProcess:
         assert self._run is not None
         self._seed = seed
-        return GameProcess(self._run, "attached", seed, learn=True)
+        return GameProcess(self._run, "", seed, learn=True)
 
     def _relaunch(self, seed: int) -> None:
         self.close()
         self._open(self._launch(seed))
 
     def _open(self, door: Listener | GameProcess) -> None:
-        self._stand_in, self._closed = StandIn(door, self._seed or 0), False
+        self._stand_in = StandIn(door, self._seed or 0)
+        self._closed = False
         self._last_seq: dict[str, float | None] = {}  # of the sessions whose agents we may drive
         self._life: tuple[str, AgentId] | None = None
         self._played = False
@@ -173,7 +175,7 @@ class AttachedEnv(gym.Env):
             self._last_seq.pop(getattr(request, "session", ""), None)
 
     def _admit(self, hello: Hello) -> bool:
-        if getattr(hello, "opponent", None) or self._bot not in (None, hello.bot):
+        if hello.opponent or self._bot not in (None, hello.bot):
             return False
         if self._bot is None:
             self._bot, self.spaces = hello.bot, hello.spaces

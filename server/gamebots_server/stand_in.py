@@ -36,7 +36,9 @@ class Listener:
     def __init__(self, address: str, home: Path | None) -> None:
         address = loopback(address)
         with contextlib.ExitStack() as stack:
-            self._socket = socket = stack.enter_context(zmq.Context.instance().socket(zmq.ROUTER))
+            socket: zmq.Socket = zmq.Context.instance().socket(zmq.ROUTER)
+            self._socket = socket
+            stack.callback(socket.close)
             socket.linger, socket.rcvtimeo, socket.maxmsgsize = 100, 100, 4 * MAX_FRAME_BYTES
             socket.ipv6 = "[" in address
             try:
@@ -76,7 +78,9 @@ class RandomPolicy(Policy):
 
     def act(self, turn: Turn, explore: bool) -> None:
         spaces, rng, first = self.spaces, self._rng, 0
-        turn.actions[:, : spaces.continuous] = rng.uniform(*spaces.bounds, (len(turn.obs), spaces.continuous))
+        turn.actions[:, : spaces.continuous] = rng.uniform(
+            spaces.low, spaces.high, (len(turn.obs), spaces.continuous)
+        )
         draws = rng.random(turn.mask.shape) + turn.mask
         for column, count in enumerate(spaces.choices, spaces.continuous):
             turn.actions[:, column] = draws[:, first : first + count].argmax(axis=1)
@@ -111,7 +115,7 @@ class StandIn:
         assert self._pending
         (route, request), self._pending = self._pending, None
         if isinstance(request, Hello):  # every session's steps are wanted, and no learner sets a pace
-            request.learn, request.clock, request.learner, request.settings = True, None, None, None
+            request.learn = request.opponent = request.clock = request.learner = request.settings = None
         core, now = self._core, time.monotonic()
         with np.errstate(over="ignore"):
             core.request(route, request, now)

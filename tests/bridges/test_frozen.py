@@ -32,9 +32,10 @@ def test_a_frozen_game_learns_and_goes_on_learning(tmp_path):
         "GAMEBOTS_SEED": "0",
     }
 
-    def play(apples):
+    def play(apples, learn):
+        environment = players_machine | {"GAMEBOTS_LEARN": str(int(learn))}
         done = subprocess.run(
-            [folder / "catch", str(apples)], env=players_machine, cwd=tmp_path, capture_output=True, text=True
+            [folder / "catch", str(apples)], env=environment, cwd=tmp_path, capture_output=True, text=True
         )
         assert done.returncode == 0, done.stderr
         eventually(lambda: find_server(home) is None)
@@ -42,9 +43,8 @@ def test_a_frozen_game_learns_and_goes_on_learning(tmp_path):
         compiled = {file: file.stat().st_mtime_ns for file in cache.rglob("*.nbc")}
         return int(done.stdout.split("Caught ")[1].split()[0]), bot, compiled
 
-    caught, first, compiled = play(300)
-    assert caught >= 14 and compiled  # standing still catches about 4 of 20
-    caught, second, compiled_after = play(20)
-    assert caught >= 14
+    _, first, compiled = play(200, learn=True)
+    _, second, compiled_after = play(100, learn=True)
+    assert play(20, learn=False)[0] >= 14  # of 20; standing still catches about 4
     assert second["steps"] > first["steps"] and second["updates"] > first["updates"]
-    assert compiled_after == compiled
+    assert compiled and compiled_after == compiled

@@ -102,7 +102,7 @@ class Inspection:
         """What the real server would turn down here is noted, but the check goes on."""
         home, name = self._home, hello.bot
         try:
-            if home and (home.has(name) or not hello.learns):
+            if home and (home.has(name) or not (hello.learns or name in self.samples)):
                 card = home.read(name).card
                 check_same_bot(name, card, hello.spaces, hello.learner, hello.settings, home.option)
             else:

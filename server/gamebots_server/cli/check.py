@@ -49,7 +49,8 @@ def check(
         warm_up(RandomPolicy(Spaces(size=1, choices=(2,)), 0))
     with stop_requests() as stop, contextlib.ExitStack() as stack:
         bots = Home(home)
-        door = GameProcess(run, "check", seed, True) if run else Listener(bind or DEFAULT_ADDRESS, bots.path)
+        # With no name given, a launched game keeps its own, and so may have several bots.
+        door = GameProcess(run, "", seed, True) if run else Listener(bind or DEFAULT_ADDRESS, bots.path)
         inspection = Inspection(door, None if run else bots, seed)
         stack.callback(inspection.close)
         if isinstance(door, Listener):
