@@ -1,0 +1,1 @@
+"""Planning and prediction, as plain functions. See docs/planning.md."""

@@ -1,0 +1,1 @@
+"""The classic line of reinforcement learning, as hosted learners. See docs/learners.md."""
