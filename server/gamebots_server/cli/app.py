@@ -8,12 +8,14 @@ from gamebots.errors import GamebotsError
 from gamebots_server.cli import (
     bots,
     check,
+    compare,
     evaluate,
     export,
     learners,
     match,
     play,
     replay,
+    reproduce,
     selfplay,
     serve,
     status,
@@ -39,6 +41,8 @@ app.command()(check.check)
 app.command()(status.status)
 app.add_typer(bots.app, name="bots")
 app.command()(learners.learners)
+app.command()(compare.compare)
+app.command()(reproduce.reproduce)
 
 
 def run() -> None:

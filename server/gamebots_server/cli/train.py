@@ -12,9 +12,10 @@ import typer
 from gamebots.botfile import StoredBot
 from gamebots.compiled import load_compiler
 from gamebots.errors import GamebotsError
-from gamebots.headless import SCORING_SEEDS, Outcome, Training, episode_scores, next_scoring
+from gamebots.headless import SCORING_SEEDS, Outcome, episode_scores, next_scoring
 from gamebots.protocol import check_spaces, is_bot_name
 from gamebots.registry import DEFAULT_LEARNER
+from gamebots.searching import start_training
 from gamebots.spaces import Spaces
 from gamebots_server import shelf
 from gamebots_server.admission import check_same_bot
@@ -89,7 +90,7 @@ def train(
             played = info.make(matches or study.learner.matches, game_options)
             load_compiler()
             # A resumed bot plays new matches, not those that it has learned from.
-            training = Training(played, study.learner, seed + study.card.steps, study.note)
+            training = start_training(played, study.learner, seed + study.card.steps, study.note, study.card)
 
             def score() -> float | None:
                 return float(episode_scores(exam, study.learner.policy).mean())
