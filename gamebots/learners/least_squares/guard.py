@@ -114,7 +114,9 @@ class Guard:
         if phase == Phase.TRIAL:
             return self._judge_trial()
         if not self._best[_OWN_STEPS]:
-            return Verdict.RECHECK  # even the blank policy, which does nothing, is not given up for a worse one
+            return (
+                Verdict.RECHECK
+            )  # even the blank policy, which does nothing, is not given up for a worse one
         promising = score(latest) >= np.sort(self._recent)[_RECENT // 2]
         self._recent[:] = *self._recent[1:], score(latest)
         self._trial[:] = 0

@@ -191,7 +191,7 @@ def _ridges(q: QuadraticQ, spaces: Spaces) -> Doubles:
 
 
 class Lspi(LeastSquares):
-    summary = "Least-squares policy iteration: no step size, exact vector actions; for a few dozen inputs"
+    summary = "Least-squares policy iteration: no step size, exact vector actions; for up to about 20 inputs"
     settings_type = LspiSettings
 
     def _iterate(self, q: QuadraticQ, samples: Samples, method: Method) -> Iterator[QuadraticQ]:
