@@ -10,6 +10,7 @@ from pathlib import Path
 import msgpack
 import numpy as np
 import pytest
+from websockets.sync.client import connect
 
 from gamebots.client.local_server import find_server
 from gamebots_server.checking.findings import findings
@@ -65,6 +66,15 @@ def test_a_game_at_the_address_is_told_what_the_server_would_refuse(tmp_path):
         "no_rate",
     ):
         assert told in said
+
+
+def test_a_web_page_can_be_checked(tmp_path):
+    check, address = waiting_check(tmp_path, "--websocket-port", "0", "--frames", "2")
+    with check, connect(address, proxy=None) as page:
+        page.send(msgpack.packb({"type": "hello", **HELLO}))
+        assert msgpack.unpackb(page.recv())["type"] == "welcome"
+        page.send(msgpack.packb({"type": "status"}))
+        assert "said hello, but no row" in check.communicate()[0]
 
 
 def test_check_does_not_take_a_running_servers_place(server):
