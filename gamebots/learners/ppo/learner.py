@@ -21,7 +21,7 @@ _ROLLOUT_BYTES = 128 * 2**20
 _YOUTH = (
     500_000  # steps; before this a rollout is worth more passes and drift, as the bot has so much to learn
 )
-_MOST_YOUNG_EPOCHS = 10
+_MOST_YOUTH = 5.0
 _SLOWEST_PACE = 0.01
 _FORESIGHT = 8  # times the usual horizon: plentiful steps can afford the variance
 
@@ -105,13 +105,14 @@ class Ppo(Learner):
             return False
         gauges = self.state["gauges"]
         gauges[SEEN] += len(steps)
-        self._lesson, self._count = self._prepare(steps, len(lives)), 0
-        young = min(int(self.settings.epochs * _YOUTH / gauges[SEEN]), _MOST_YOUNG_EPOCHS)
-        self._epochs_left = max(self.settings.epochs, young)
-        self._drift = self.settings.drift * self._epochs_left / self.settings.epochs
+        settings = self.settings
+        youth = min(max(_YOUTH / gauges[SEEN], 1.0), _MOST_YOUTH)
+        self._epochs_left, self._drift = int(settings.epochs * youth), settings.drift * youth
+        trace = 1 - (1 - settings.trace) / min(youth, 3.0)  # a young critic deserves less trust
+        self._lesson, self._count = self._prepare(steps, len(lives), trace), 0
         return True
 
-    def _prepare(self, steps: Steps, lives: int) -> Lesson:
+    def _prepare(self, steps: Steps, lives: int, trace: float) -> Lesson:
         spaces, tensors, records, count = self.spaces, self.policy.tensors, steps.records, len(steps)
         inputs = np.empty((count, spaces.size), np.float32)
         taken = np.empty((count, spaces.action_size + spaces.options), np.float32)
@@ -127,7 +128,7 @@ class Ppo(Learner):
         next_values = values[following]
         next_values[last] = self._values(beyond)
         rollout.estimate_advantages(
-            records, following, values, next_values, self._discount, self.settings.trace, advantages
+            records, following, values, next_values, self._discount, trace, advantages
         )
 
         anchors, weights = np.empty((2, count), np.float32)
