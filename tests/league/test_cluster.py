@@ -6,6 +6,7 @@ import socket
 import subprocess
 import sys
 import tempfile
+from pathlib import Path
 
 import psutil
 import pytest
@@ -47,8 +48,10 @@ def cluster(tmp_path, monkeypatch):
 
 def test_matches_are_spread_over_a_cluster(cluster, tmp_path):
     head, address = cluster
-    options = "--steps", 200_000, "--with", "games=0", "--home", tmp_path / "home", "--json"
-    run = json.loads(command("selfplay", "tennis", "--ray", address, *options).stdout)
+    options = "--steps", 20_000, "--matches", 32, "--home", tmp_path / "home", "--json"
+    run = json.loads(
+        command("selfplay", "duel:Duel", "--ray", address, *options, cwd=Path(__file__).parent).stdout
+    )
     assert run["best"] > 1
     assert run["rating"] > run["ratings"]["1"] + 5
     bound = [c.laddr.ip for child in head.children(recursive=True) for c in child.net_connections("tcp")]

@@ -1,12 +1,13 @@
 import subprocess
 import sys
+from pathlib import Path
 
 import psutil
 import pytest
 
 from gamebots import GamebotsError
 from gamebots.botfile import read_bot
-from server_support import is_gone
+from server_support import GAMEBOTS, eventually, is_gone
 
 DUEL = subprocess.list2cmdline([sys.executable, "duel.py"])
 
@@ -37,6 +38,16 @@ def test_match_and_eval_freeze_the_bots_and_relaunch_a_game_that_ends(cli, launc
     assert [launch[1:] for launch in launches()] == [["0", "lockstep", "0"], ["1", "lockstep", "0"]]
     scored = cli("eval", "--bot", "champion", "--run", DUEL, "--copies", 2, "--episodes", 5)
     assert (scored["score"], scored["episodes"]) == (6, 5)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows ends a process with no signal")
+def test_a_terminated_command_takes_its_copies_with_it(cli, launches, tmp_path):
+    words = [GAMEBOTS, "eval", "--bot", "champion", "--run", DUEL, "--episodes", "999999", "--home", cli.home]
+    with subprocess.Popen(words, cwd=Path(__file__).parent) as process:
+        eventually(lambda: (tmp_path / "log").exists() and launches())
+        game = psutil.Process(int(launches()[0][0]))
+        process.terminate()
+    eventually(lambda: is_gone(game), seconds=10)
 
 
 def test_selfplay_rates_snapshots_by_the_results_that_the_game_sends(cli):

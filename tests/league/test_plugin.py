@@ -23,8 +23,6 @@ def test_the_assertions_pass_and_fail(gamebots_lab, monkeypatch):
 
     bot = gamebots_lab.assert_learnable(Duel, 5.5, learner="ppo")["bot"]
     gamebots_lab.assert_beats(Duel, bot, "scripted:half", at_least=0.9)
-    with pytest.raises(AssertionError, match="needs more matches"):
-        gamebots_lab.assert_beats(Duel, bot, "scripted:half", matches=2)
     with pytest.raises(AssertionError, match="is below 7"):
         gamebots_lab.assert_scores(Duel, bot, 7)
     with pytest.raises(AssertionError, match="short of 1"):

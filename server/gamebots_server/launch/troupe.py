@@ -4,6 +4,8 @@ Each copy has its own socket and core, and they take strict turns. So the order 
 the result, does not depend on the load, while the copies still compute side by side.
 """
 
+import signal
+import sys
 from collections.abc import Iterator
 from typing import NamedTuple, Self
 
@@ -125,6 +127,11 @@ class Troupe:
         self.copies: list[Copy] = []
 
     def __enter__(self) -> Self:
+        # A signal that ended us outright would leave the copies running.
+        endings = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
+        self._caught = [kind for kind in endings if signal.getsignal(kind) == signal.SIG_DFL]
+        for kind in self._caught:
+            signal.signal(kind, lambda number, _: sys.exit(128 + number))
         try:
             for number in range(self._launch.copies):
                 self.copies.append(Copy(number, self._start(self._seed + number), self._seed + number))
@@ -138,6 +145,8 @@ class Troupe:
             copy.process.ask_to_stop()
         for copy in self.copies:
             copy.process.close()
+        for kind in self._caught:
+            signal.signal(kind, signal.SIG_DFL)
 
     def first_hello(self) -> Hello:
         """What the game says of itself. It is answered later, in its turn."""
