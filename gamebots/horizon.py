@@ -10,6 +10,6 @@ def decisions_in(seconds: float, spaces: Spaces) -> float:
     return seconds * (spaces.rate or ASSUMED_RATE)
 
 
-def default_discount(spaces: Spaces) -> float:
+def default_discount(spaces: Spaces, seconds: float = LOOK_AHEAD_SECONDS) -> float:
     # A slow or turn-based game still needs to look some moves ahead.
-    return 1 - 1 / max(decisions_in(LOOK_AHEAD_SECONDS, spaces), 10)
+    return 1 - 1 / max(decisions_in(seconds, spaces), 10)

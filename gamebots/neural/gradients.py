@@ -6,7 +6,7 @@ import numpy as np
 
 from gamebots.arrays import Floats
 from gamebots.compiled import kernel
-from gamebots.neural.network import Network, Pass, Shape, aligned, padded
+from gamebots.neural.network import CORNER, Network, Pass, Shape, aligned, padded
 from gamebots.neural.products import NO_FLOOR, product
 
 
@@ -47,20 +47,25 @@ def backward(network: Network, batch: Pass, slopes: Slopes) -> None:
     second, first = slopes.second, slopes.first
     rows, hidden = second.shape
     _through(second, slopes.outputs, network.last, slopes.turned, slopes.zeros)
+    # A smooth unit with output y has the slope y² / (y² + CORNER). With no corner, that is a ReLU's.
+    corner = CORNER if network.smooth else np.float32(1e-30)
     active = batch.second
     for row in range(rows):
         along, gain = np.float32(0), np.float32(1)
-        if network.normalised:
+        if network.smooth:
             for i in range(hidden):
                 along += second[row, i] * active[row, i]
             along, gain = along / np.float32(hidden), batch.gains[row]
         for i in range(hidden):
-            second[row, i] = (second[row, i] - along * active[row, i]) * gain * np.float32(active[row, i] > 0)
+            square = active[row, i] * active[row, i]
+            slope = gain * square / (square + corner * gain * gain)
+            second[row, i] = (second[row, i] - along * active[row, i]) * slope
     _through(first, second, network.second, slopes.turned, slopes.zeros)
     active = batch.first
     for row in range(rows):
         for i in range(hidden):
-            first[row, i] *= np.float32(active[row, i] > 0)
+            square = active[row, i] * active[row, i]
+            first[row, i] *= square / (square + corner)
 
 
 @kernel

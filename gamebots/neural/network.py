@@ -10,12 +10,16 @@ from gamebots.compiled import kernel
 from gamebots.neural.products import NO_FLOOR, product
 from gamebots.neural.vectors import NARROW
 
+CORNER = np.float32(0.025)  # the square of a smooth unit's output at 0
+
 
 class Shape(NamedTuple):
     inputs: int
     hidden: int  # a multiple of NARROW
     outputs: int
-    normalised: bool = False  # the second hidden layer is scaled to a root mean square of 1
+    # Rounds each ReLU's corner, so that slopes with respect to the inputs are continuous, and scales the
+    # second hidden layer to a root mean square of 1, so that outputs stay bounded away from the data.
+    smooth: bool = False
 
     @property
     def layers(self) -> list[tuple[int, int]]:
@@ -35,7 +39,7 @@ class Network(NamedTuple):
     first: Floats
     second: Floats
     last: Floats
-    normalised: bool
+    smooth: bool
 
     @classmethod
     def of(cls, shape: Shape, weights: Floats | None = None) -> "Network":
@@ -45,7 +49,7 @@ class Network(NamedTuple):
             flat[:] = weights
         ends = np.cumsum([rows * columns for rows, columns in shape.layers])
         first, second, last = map(np.reshape, np.split(flat, ends[:-1]), shape.layers)
-        return cls(flat, first, second, last, shape.normalised)
+        return cls(flat, first, second, last, shape.smooth)
 
 
 class Pass(NamedTuple):
@@ -91,12 +95,21 @@ def _layer(out: Floats, inputs: Floats, weights: Floats, floor: np.float32) -> N
 
 
 @kernel
+def _hidden_layer(out: Floats, inputs: Floats, weights: Floats, smooth: bool) -> None:
+    _layer(out, inputs, weights, NO_FLOOR if smooth else np.float32(0))
+    for row in range(len(out) if smooth else 0):
+        for i in range(out.shape[1]):
+            half = np.float32(0.5) * out[row, i]
+            out[row, i] = half + np.sqrt(half * half + CORNER)
+
+
+@kernel
 def forward(network: Network, batch: Pass, rows: int) -> None:
     """From the first `rows` of `batch.inputs` to `batch.outputs`."""
     second = batch.second
-    _layer(batch.first[:rows], batch.inputs, network.first, np.float32(0))
-    _layer(second[:rows], batch.first, network.second, np.float32(0))
-    if network.normalised:
+    _hidden_layer(batch.first[:rows], batch.inputs, network.first, network.smooth)
+    _hidden_layer(second[:rows], batch.first, network.second, network.smooth)
+    if network.smooth:
         for row in range(rows):
             square = np.float32(1e-6)
             for i in range(second.shape[1]):

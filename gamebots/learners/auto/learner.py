@@ -1,4 +1,6 @@
-"""What `auto` keeps, and how much work a step earns it."""
+"""What `auto` keeps, how much work a step earns it, and how its pace changes as it learns."""
+
+import math
 
 import numpy as np
 
@@ -6,17 +8,22 @@ from gamebots import chance, scaling
 from gamebots.arrays import Tensors
 from gamebots.horizon import default_discount
 from gamebots.learner import Learner
-from gamebots.learners.auto.policy import AutoPolicy, AutoSettings, actor_shape
+from gamebots.learners.auto import gauges
+from gamebots.learners.auto.critic import critic_shape
+from gamebots.learners.auto.policy import LOST, NOISE, AutoPolicy, AutoSettings
 from gamebots.learners.auto.replay import ADDED, Replay, remember
-from gamebots.learners.auto.updates import GAUGES, MEAN, REWARD_SQUARE, SQUARE, Trainee, Tuning, update
+from gamebots.learners.auto.updates import BATCH, Pace, Trainee, update
+from gamebots.neural.actor import actor_shape, blank_actor
 from gamebots.neural.gradients import Slopes, blank_moments
 from gamebots.neural.network import Network, Pass, Shape, initial_weights
 from gamebots.spaces import Spaces
 from gamebots.steps import Steps, record_width
 
-
-def critic_shape(spaces: Spaces, settings: AutoSettings) -> Shape:
-    return Shape(spaces.size + spaces.continuous, settings.hidden, 1 + spaces.options, settings.normalised)
+_LOOK_AHEAD_SECONDS = 4.0
+_MOST_STEPS = 200_000
+_REPLAY_BYTES = 96 * 2**20
+_MOST_OWED = 2048  # updates; a flood of steps is kept, but earns no more than this
+_UPDATES_AT_ONCE = 128
 
 
 class Auto(Learner):
@@ -29,68 +36,47 @@ class Auto(Learner):
     def blank(
         cls, spaces: Spaces, settings: AutoSettings, rng: np.random.Generator
     ) -> tuple[Tensors, Tensors]:
-        state: Tensors = {"gauges": np.zeros(GAUGES)}
-        for name, shape in (
-            ("actor", actor_shape(spaces, settings)),
-            ("critic", critic_shape(spaces, settings)),
-        ):
-            state[name] = initial_weights(shape, rng, 0.1)
-            state[f"{name}_moments"] = blank_moments(shape)
-        return {
-            "actor": state["actor"].copy(),
-            "moments": scaling.blank_moments(spaces.size),
-            "lost": np.ones(1),
-        }, state
+        policy = blank_actor(spaces, settings.hidden, rng) | {"exploration": np.array([0.3, 1.0])}
+        critic = critic_shape(spaces, settings.hidden)
+        state = {
+            "actor": policy["actor"].copy(),
+            "actor_moments": blank_moments(actor_shape(spaces, settings.hidden)),
+            "critic": initial_weights(critic, rng, output_gain=0.1),
+            "critic_moments": blank_moments(critic),
+            "gauges": np.zeros(gauges.COUNT),
+        }
+        return policy, state
 
     def __init__(self, policy: AutoPolicy, state: Tensors, seed: int) -> None:
         super().__init__(policy, state, seed)
-        spaces, settings = self.spaces, self.settings
-        self.capacity = 200_000
-        self.matches = settings.matches
-        self._replay = Replay.empty(self.capacity, record_width(spaces))
+        spaces, width = self.spaces, record_width(self.spaces)
+        self.capacity = min(_MOST_STEPS, _REPLAY_BYTES // (4 * width))
+        self._replay = Replay.empty(self.capacity, width)
         self._latest = np.full(16, -1, np.int64)
-        self._actor = self._trainee("actor", actor_shape(spaces, settings))
-        self._critic = self._trainee("critic", critic_shape(spaces, settings))
-        self._tuning = Tuning(
-            default_discount(spaces) if settings.discount is None else settings.discount,
-            *[getattr(settings, name) for name in Tuning._fields[1:]],
-        )
-        self._picks = np.zeros(settings.batch, np.int64)
+        self._actor = self._trainee("actor", policy.shape)
+        self._critic = self._trainee("critic", critic_shape(spaces, self.settings.hidden))
+        self._discount = self.settings.discount
+        if self._discount is None:
+            self._discount = default_discount(spaces, _LOOK_AHEAD_SECONDS)
+        self._picks = np.zeros(BATCH, np.int64)
         self._stream = chance.stream(seed)
         self._owed = self._spare = 0.0
 
-    def _trainee(self, name: str, shape: Shape) -> Trainee:
-        network, rows = Network.of(shape, self.state[name]), self.settings.batch
-        self.state[name] = network.weights
-        return Trainee(
-            network,
-            Network.of(shape),
-            self.state[f"{name}_moments"],
-            Pass.of(shape, rows),
-            Slopes.of(shape, rows),
-        )
+    @property
+    def remembered(self) -> int:
+        return min(int(self._replay.counts[ADDED]), self.capacity)
 
     def add(self, steps: Steps) -> None:
-        self._remember(steps, True)
-        if self._replay.counts[ADDED] >= self.settings.warmup:
-            self._owed = min(self._owed + len(steps) * self.settings.updates, 2048)
-            self._spare = min(self._spare + len(steps) * self.settings.practice, 5000)
+        self._remember(steps, fresh=True)
+        self.state["gauges"][gauges.TERMINATIONS] += np.count_nonzero(steps.terminated)
+        if self.remembered >= BATCH:
+            # The first steps are few and all that there is, so each earns up to three times as much.
+            earned = len(steps) * self.settings.updates * (1 + 2 * self._youth(1000))
+            self._owed = min(self._owed + earned, _MOST_OWED)
+            self._spare = min(self._spare + len(steps) * self.settings.practice, _MOST_OWED)
 
     def recall(self, steps: Steps) -> None:
-        self._remember(steps, False)
-
-    def _remember(self, steps: Steps, fresh: bool) -> None:
-        missing = steps.life.max(initial=0) + 1 - len(self._latest)
-        if missing > 0:
-            self._latest = np.pad(self._latest, (0, missing), constant_values=-1)
-        remember(
-            self._replay,
-            steps.records,
-            self._latest,
-            self.spaces.bounds,
-            self.policy.tensors["moments"],
-            fresh,
-        )
+        self._remember(steps, fresh=False)
 
     def learn(self) -> int:
         count = self._update(self._owed)
@@ -102,23 +88,72 @@ class Auto(Learner):
         self._spare -= count
         return count
 
+    def _trainee(self, name: str, shape: Shape) -> Trainee:
+        network = Network.of(shape, self.state[name])
+        self.state[name] = network.weights
+        moments = self.state[f"{name}_moments"]
+        return Trainee(network, Network.of(shape), moments, Pass.of(shape, BATCH), Slopes.of(shape, BATCH))
+
+    def _remember(self, steps: Steps, fresh: bool) -> None:
+        missing = steps.life.max(initial=0) + 1 - len(self._latest)
+        if missing > 0:
+            self._latest = np.pad(self._latest, (0, missing), constant_values=-1)
+        moments = self.policy.tensors["moments"]
+        remember(
+            self._replay,
+            steps.records,
+            self._latest,
+            self.spaces.bounds,
+            self.spaces.choice_sizes,
+            moments,
+            fresh,
+        )
+
+    @property
+    def _seen(self) -> float:
+        return float(self.policy.tensors["moments"][scaling.COUNT, 0])
+
+    def _youth(self, steps: float) -> float:
+        """From 1 in a blank bot, through a half after that many steps, towards 0."""
+        return steps / (steps + self._seen)
+
     def _update(self, earned: float) -> int:
-        count = min(int(earned), 128)
+        count = min(int(earned), _UPDATES_AT_ONCE)
         if count:
-            tensors, gauges = self.policy.tensors, self.state["gauges"]
+            tensors = self.policy.tensors
             update(
-                self._replay,
-                self._actor,
-                self._critic,
-                tensors["actor"],
-                tensors["moments"],
-                self.spaces.choice_sizes,
-                gauges,
-                self._tuning,
-                self._picks,
+                count, self._replay, self._actor, self._critic, tensors["actor"],
+                tensors["moments"], self.spaces.choice_sizes, self.state["gauges"], self._pace(), self._picks,
                 self._stream,
-                count,
-            )
-            ratio = (gauges[SQUARE] - gauges[MEAN] ** 2) / (gauges[REWARD_SQUARE] + 1e-60)
-            tensors["lost"][0] = 1 / (1 + (ratio / 4) ** 2)
+            )  # fmt: skip
+            self._set_exploration()
         return count
+
+    def _pace(self) -> Pace:
+        cooled = max(1 / math.sqrt(1 + self.state["gauges"][gauges.UPDATES] / 20_000), 0.15)
+        # A bot that came without its experience would forget all else while it fitted its few new steps.
+        missing = min(self._seen, self.capacity) - self.remembered
+        rate = cooled * self.remembered / (self.remembered + min(max(missing, 0), 20_000))
+        youth = self._youth(2000)  # the less data there is, the more a simple answer is preferred
+        return Pace(
+            discount=self._discount,
+            noise=float(self.policy.tensors["exploration"][NOISE]),
+            critic_rate=3e-3 * rate,
+            actor_rate=2e-3 * rate,
+            critic_decay=0.2 * youth,
+            actor_decay=0.3 * youth,
+            restraint=0.003 + 0.3 * youth,
+        )
+
+    def _set_exploration(self) -> None:
+        figures, exploration = self.state["gauges"], self.policy.tensors["exploration"]
+        # Noise in proportion to the actions: a delicate task would drown in what suits a forceful one.
+        proportionate = min(max(0.5 * math.sqrt(figures[gauges.ACTION_SQUARE]), 0.05), 0.3)
+        exploration[NOISE] = proportionate + 0.1 * self._youth(1000)
+        # While no state looks better than another, the reward has yet to be found. A game that has been
+        # mastered looks the same, so the contrast that came with its endings is remembered.
+        variance = max(figures[gauges.VALUE_SQUARE] - figures[gauges.VALUE_MEAN] ** 2, 0.0)
+        contrast = min(variance / (figures[gauges.REWARD_SQUARE] + 1e-60), 1e6)
+        remembered = figures[gauges.CONTRAST] if figures[gauges.TERMINATIONS] >= 10 else 0.0
+        figures[gauges.CONTRAST] = max(contrast, remembered)
+        exploration[LOST] = 1 / (1 + (figures[gauges.CONTRAST] / 2) ** 4)

@@ -10,128 +10,64 @@ from gamebots.chance import Stream
 from gamebots.compiled import kernel
 from gamebots.exploration import dash, drift
 from gamebots.horizon import decisions_in
-from gamebots.learner import Policy, Settings, Turn
-from gamebots.neural.network import Network, Pass, Shape, forward, squash
-from gamebots.scaling import scale
+from gamebots.learner import Settings, Turn
+from gamebots.neural.actor import ActorPolicy, choose, to_bounds
 from gamebots.spaces import Spaces
 
-_CHUNK = 32  # rows that go through the network at once, so that a large batch stays in the cache
+# The tensor "exploration": the noise on continuous values in [-1, 1], and the urge to dash, from 0 to 1.
+NOISE, LOST = range(2)
+
+_NOISE_SECONDS = 0.04
+_DASH_SECONDS = 0.5
 
 
 class AutoSettings(Settings, frozen=True):
-    discount: Annotated[float, Meta(ge=0, lt=1, description="by default, 2.5 s of game time")] | None = None
+    discount: Annotated[float, Meta(ge=0, lt=1, description="by default, 4 s of game time")] | None = None
     hidden: Annotated[int, Meta(ge=16, le=512, multiple_of=16, description="units in each layer")] = 64
-    updates: Annotated[float, Meta(gt=0, le=256, description="updates that each step earns")] = 2.0
-    practice: Annotated[float, Meta(ge=0, le=4096, description="further updates a step, if idle")] = 30.0
-    batch: int = 64
-    rate: float = 3e-3
-    actor_rate: float = 3e-3
-    decay: float = 0.01
-    trace: float = 0.8
-    trace_width: float = 0.5
-    actor_every: int = 2
-    refresh_every: int = 2
-    noise: float = 0.3
-    noise_seconds: float = 0.05
-    dash: float = 0.0
-    smoothing: float = 0.1
-    penalty: float = 0.01
-    steady: float = 0.05
-    warmup: int = 64
-    normalised: bool = True
-    recent: float = 0.0
-    matches: int = 1
+    updates: Annotated[float, Meta(gt=0, le=32, description="updates that each step earns")] = 2.0
+    practice: Annotated[float, Meta(ge=0, le=256, description="further updates a step, if idle")] = 6.0
 
 
-def actor_shape(spaces: Spaces, settings: AutoSettings) -> Shape:
-    """One output for each continuous value, then one for each option."""
-    return Shape(spaces.size, settings.hidden, spaces.continuous + spaces.options)
-
-
-class AutoPolicy(Policy):
+class AutoPolicy(ActorPolicy):
     def __init__(self, spaces: Spaces, settings: AutoSettings, tensors: Tensors) -> None:
         super().__init__(spaces, settings, tensors)
-        shape = actor_shape(spaces, settings)
-        self.actor = Network.of(shape, tensors["actor"])
-        tensors["actor"] = self.actor.weights
-        self._batch = Pass.of(shape, _CHUNK)
-        self._habits = (
-            settings.noise,
-            math.exp(-1 / decisions_in(settings.noise_seconds, spaces)),
-            settings.dash,
-            max(decisions_in(0.5, spaces), 1.0),
+        persistence = math.exp(-1 / max(decisions_in(_NOISE_SECONDS, spaces), 0.1))
+        shortest_dash = max(decisions_in(_DASH_SECONDS, spaces), 2.0)
+        self._constants = (
+            spaces.bounds,
+            spaces.choice_sizes,
+            tensors["exploration"],
+            persistence,
+            shortest_dash,
         )
-        self._constants = (*self.actor, *self._batch, tensors["moments"], spaces.bounds, spaces.choice_sizes)
 
     @property
     def memory_size(self) -> int:
+        """The noise on each output, then a dash."""
         return self.spaces.continuous + self.spaces.options + self.spaces.action_size + 1
 
     def act(self, turn: Turn, explore: bool) -> None:
         _act(
-            *self._constants,
-            turn.obs,
-            turn.mask,
-            turn.memory,
-            turn.actions,
-            turn.rng,
-            explore,
-            self.tensors["lost"],
-            *self._habits,
+            turn.actions, self.outputs(turn.obs), turn.mask, turn.memory, turn.rng, explore, *self._constants
         )
 
 
 @kernel
-def best_option(outputs: Floats, mask: Bytes | Floats) -> int:
-    best = -1
-    for option in range(len(mask)):
-        if mask[option] and (best < 0 or outputs[option] > outputs[best]):
-            best = option
-    return best
-
-
-@kernel
 def _act(
-    weights: Floats, layer1: Floats, layer2: Floats, layer3: Floats, normalised: bool,
-    inputs: Floats, hidden1: Floats, hidden2: Floats, gains: Floats, outputs: Floats,
-    moments: Doubles, bounds: Floats, choices: Ints, obs: Floats, mask: Bytes, memory: Floats,
-    actions: Floats, rng: Stream, explore: bool, lost: Doubles, spread: float, persistence: float,
-    dash_share: float, shortest: float,
+    actions: Floats, outputs: Floats, mask: Bytes, memory: Floats, rng: Stream, explore: bool, bounds: Floats,
+    choices: Ints, exploration: Doubles, persistence: float, shortest_dash: float,
 ) -> None:  # fmt: skip
-    actor = Network(weights, layer1, layer2, layer3, normalised)
-    batch = Pass(inputs, hidden1, hidden2, gains, outputs)
-    continuous = bounds.shape[1]
-    noisy = continuous + mask.shape[1]
-    for start in range(0, len(obs), _CHUNK):
-        rows = min(_CHUNK, len(obs) - start)
-        for row in range(rows):
-            scale(moments, obs[start + row], inputs[row])
-        forward(actor, batch, rows)
-        for row in range(start, start + rows):
-            output, action, noise = outputs[row - start], actions[row], memory[row, :noisy]
+    continuous, width = bounds.shape[1], outputs.shape[1]
+    for row in range(len(actions)):
+        action, noise = actions[row], memory[row, :width]
+        if explore:
+            drift(noise, persistence, rng)
+            for i in range(continuous, width):
+                outputs[row, i] += noise[i]
+        choose(action, outputs[row], mask[row], choices)
+        if explore:
             for i in range(continuous):
-                output[i] = squash(output[i])
-            if explore:
-                drift(noise, persistence, rng)
-                for i in range(noisy):
-                    output[i] += noise[i] * (spread if i < continuous else 1.0)
-            for i in range(continuous):
-                action[i] = output[i]
-            first = 0
-            for i in range(len(choices)):
-                action[continuous + i] = best_option(
-                    output[continuous + first :], mask[row, first : first + choices[i]]
-                )
-                first += choices[i]
-            if explore:
-                dash(
-                    action,
-                    memory[row, noisy:],
-                    mask[row],
-                    choices,
-                    (dash_share + lost[0]) / shortest,
-                    shortest,
-                    rng,
-                )
-            for i in range(continuous):
-                action[i] = bounds[0, i] * (0.5 - 0.5 * action[i]) + bounds[1, i] * (0.5 + 0.5 * action[i])
+                action[i] += exploration[NOISE] * noise[i]
+            odds = exploration[LOST] / shortest_dash
+            dash(action, memory[row, width:], mask[row], choices, odds, shortest_dash, rng)
+        to_bounds(action, bounds)

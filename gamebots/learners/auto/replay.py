@@ -29,7 +29,7 @@ class Replay(NamedTuple):
 
 @kernel
 def remember(
-    replay: Replay, new: Floats, latest: Ints, bounds: Floats, moments: Doubles, fresh: bool
+    replay: Replay, new: Floats, latest: Ints, bounds: Floats, choices: Ints, moments: Doubles, fresh: bool
 ) -> None:
     """`latest` holds, per life, the count at which its last step was added, or -1."""
     capacity, size = len(replay.records), moments.shape[1]
@@ -40,8 +40,11 @@ def remember(
         for i in range(len(record)):
             record[i] = step[i]
         for i in range(bounds.shape[1]):
-            low, high = float(bounds[0, i]), float(bounds[1, i])
+            low, high = np.float64(bounds[0, i]), np.float64(bounds[1, i])
             record[HEAD + size + i] = (2.0 * step[HEAD + size + i] - low - high) / max(high - low, 1e-30)
+        for i in range(len(choices)):  # a damaged file must not index outside the critic
+            at = HEAD + size + bounds.shape[1] + i
+            record[at] = min(max(record[at], 0), choices[i] - 1)
         if step[FOLLOWS] and latest[life] > max(added - capacity, -1):
             replay.successor[latest[life] % capacity] = row
         latest[life] = added if step[ENDING] == GOING else -1
