@@ -26,7 +26,7 @@ class _Solving(Settings, frozen=True):
         int, Meta(ge=1, le=10**6, description="The steps between solves, or a fifth of those stored if more.")
     ] = 500
     iterations: Annotated[int, Meta(ge=1, le=100, description="The most policy iterations of a solve.")] = 4
-    memory: Annotated[int, Meta(ge=100, le=200_000, description="The most steps to solve over.")] = 30_000
+    memory: Annotated[int, Meta(ge=100, le=100_000, description="The most steps to solve over.")] = 30_000
     ridge: Annotated[
         float, Meta(ge=1e-6, le=1e4, description="The penalty on squared weights, in samples' worth.")
     ] = 1.0
