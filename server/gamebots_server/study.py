@@ -1,5 +1,6 @@
 """A stored bot while it learns. Whoever holds one has claimed the bot."""
 
+import copy
 import time
 from pathlib import Path
 
@@ -41,6 +42,17 @@ class Study:
         if count := _add_up(steps.records, self._running, self._finished):
             newest = np.roll(self._finished, -count)[-min(count, RECENT_LIVES) :]
             self.card.returns = (self.card.returns + newest.tolist())[-RECENT_LIVES:]
+
+    def snapshot(self) -> StoredBot:
+        """A copy of the policy and the learner's state as they are now."""
+        policy = self.learner.policy
+        tensors, state = copy.deepcopy((policy.tensors, self.learner.state))
+        return StoredBot(self.card, type(policy)(policy.spaces, policy.settings, tensors), state)
+
+    def go_back_to(self, snapshot: StoredBot) -> None:
+        """The counts and the stored experience stay as they are."""
+        self.learner = snapshot.learner()
+        self.save()
 
     def check_sane(self) -> None:
         for name, tensor in (self.learner.policy.tensors | self.learner.state).items():

@@ -33,6 +33,12 @@ def test_one_seed_gives_one_bot_and_training_resumes(tmp_path):
     assert [bot["steps"] for bot in command_json("status", "--home", tmp_path)["bots"]] == [600, 500, 500]
 
 
+def test_a_step_budget_ends_with_a_good_bot_although_play_wavers(tmp_path):
+    trained = command_json("train", "cartpole", "--steps", 10_000, "--home", tmp_path)
+    assert trained["score"] >= 475 and not trained["solved"]
+    assert command_json("eval", "cartpole", "--home", tmp_path)["score"] == trained["score"]
+
+
 @pytest.mark.skipif(sys.platform == "win32", reason="sends a POSIX signal")
 def test_ctrl_c_saves_training(tmp_path):
     train = [GAMEBOTS, "train", "cartpole", "--seconds", "1000", "--home", tmp_path]

@@ -140,8 +140,8 @@ class Auto(Learner):
             noise=float(self.policy.tensors["exploration"][NOISE]),
             critic_rate=3e-3 * rate,
             actor_rate=2e-3 * rate,
-            critic_decay=0.2 * youth,
-            actor_decay=0.3 * youth,
+            critic_decay=0.1 + 0.2 * youth,
+            actor_decay=0.1 + 0.3 * youth,
             restraint=0.003 + 0.3 * youth,
         )
 

@@ -105,7 +105,8 @@ def update(
         )
         if critic.batch.inputs.shape[1] > actor.batch.inputs.shape[1]:
             continuous_slopes(
-                slopes, actor.batch, critic.network, critic.batch, critic.slopes, pace.restraint, gauges, share
+                slopes, actor.batch, critic.network, critic.batch, critic.slopes, pace.restraint, gauges,
+                share,
             )  # fmt: skip
         _descend(actor, gauges[UPDATES] / 2, pace.actor_rate, pace.actor_decay)
         for i in range(len(playing)):

@@ -12,6 +12,7 @@ import typer
 from gamebots.botfile import StoredBot
 from gamebots.compiled import load_compiler
 from gamebots.errors import GamebotsError
+from gamebots.game import Game
 from gamebots.headless import SCORING_SEEDS, Outcome, episode_scores, next_scoring
 from gamebots.protocol import check_spaces, is_bot_name
 from gamebots.registry import DEFAULT_LEARNER
@@ -45,6 +46,7 @@ from gamebots_server.study import Study
 
 DEFAULT_STEPS = 20_000
 _SLICE_SECONDS = 0.25  # between looks at Ctrl-C and the progress bar
+_TRIAL_SEEDS = range(20_000, 20_020)  # not the scoring seeds, or the score reported would flatter the pick
 
 
 class Trainer(Protocol):
@@ -109,7 +111,12 @@ def train(
             study = open_study(bots, name, hello.spaces, learner, given, seed)
             training = LaunchedTraining(launch, troupe, name, study)
             score, schedule = training.score, training.next_scoring
-        _run(training, study, *limits, until, score, schedule, stack.enter_context(stop_requests()), tell)
+        stop = stack.enter_context(stop_requests())
+        if run is None and steps and until is None:
+            _run_and_keep_best(training, study, steps, limits[1], exam, stop, tell)
+            training.outcome.score = score()
+        else:
+            _run(training, study, *limits, until, score, schedule, stop, tell)
     outcome = training.outcome
     goal = "" if until is None else f", {'reaching' if outcome.solved else 'short of'} {until:g}"
     scored = "No life has ended yet" if outcome.score is None else f"It scores {outcome.score:.4g}"
@@ -137,6 +144,32 @@ def open_study(
     study = Study(home.folder(name))
     check_same_bot(name, study.card, spaces, learner, settings, home.option)
     return study
+
+
+def _run_and_keep_best(
+    training: Trainer,
+    study: Study,
+    steps: int,
+    seconds: float,
+    exam: Game,
+    stop: threading.Event,
+    tell: Callable[[float | None, str], None],
+) -> None:
+    """Play wavers as a bot learns, so try it at each tenth of the run's second half, and keep the best."""
+    best: list[tuple[float, StoredBot]] = []
+
+    def try_out() -> float:
+        found = float(episode_scores(exam, study.learner.policy, _TRIAL_SEEDS).mean())
+        if not best or found >= best[0][0]:
+            best[:] = [(found, study.snapshot())]
+        return found
+
+    def next_trial(done: int) -> int:
+        return max(steps // 2, done + max(steps // 10, 1))
+
+    _run(training, study, steps, seconds, math.inf, try_out, next_trial, stop, tell)
+    if best[0][0] != training.outcome.score:
+        study.go_back_to(best[0][1])
 
 
 def _run(
