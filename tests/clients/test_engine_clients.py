@@ -248,13 +248,14 @@ def test_a_refusal_is_told_once_and_ends_only_a_launched_game(driver):
     assert launched.code == 1 and "e 100% off" in launched.stderr
 
 
-def test_the_real_server_takes_its_hello_and_reports_a_bad_row(driver, server, wire):
+def test_the_real_server_takes_its_messages_and_reports_a_bad_row(driver, server, wire):
     name, script = f"bad-row-{driver.folder.name}", Script(SPACES, lockstep=True)
     for obs in ([1, 1], [2, 2], [np.nan, 1], [np.inf, -np.inf], [1, 1], [2, 2]):
         script.act([0], obs)
+    script.result(0.5).act([0], [3, 3])
     played = driver.play(script, GAMEBOTS_ADDRESS=server.address, GAMEBOTS_BOT=name)
     assert played.stderr.count("obs holds NaN") == 1
-    assert played.steps[-1] == wire.status_of(name)["steps"] == 2
+    assert played.steps[-1] == wire.status_of(name)["steps"] == 3
 
 
 def test_csharp_makes_no_garbage(driver_for):
