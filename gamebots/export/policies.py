@@ -11,7 +11,6 @@ from gamebots.export.computation import Number, Vector, Writer
 from gamebots.export.features import cell, scaled_inputs, weighted
 from gamebots.features import Features
 from gamebots.learner import Policy
-from gamebots.learners.auto.policy import AutoPolicy
 from gamebots.learners.classic.pegasus import PegasusPolicy
 from gamebots.learners.classic.smc import ParticlePolicy
 from gamebots.learners.classic.values import ValuePolicy
@@ -30,7 +29,7 @@ def can_export(kind: type[Policy]) -> bool:
 
 
 def needs_doubles(policy: Policy) -> bool:
-    return not isinstance(policy, ActorPolicy | AutoPolicy)
+    return not isinstance(policy, ActorPolicy)
 
 
 def describe(policy: Policy, write: Writer) -> list[Number]:
@@ -54,9 +53,7 @@ def _play(policy: Policy, write: Writer, obs: Vector, masks: list[Vector]) -> li
 
 
 @_play.register
-def _network(
-    policy: ActorPolicy | AutoPolicy, write: Writer, obs: Vector, masks: list[Vector]
-) -> list[Number]:
+def _network(policy: ActorPolicy, write: Writer, obs: Vector, masks: list[Vector]) -> list[Number]:
     mean, gains = policy.tensors["moments"][[MEAN, GAIN]]
     rounded = mean.astype(np.float32).astype(
         float
@@ -67,7 +64,7 @@ def _network(
     )
     for weights in (policy.actor.first, policy.actor.second):
         layer = _rectified(write, write.dense(layer, weights[:-1], weights[-1]))
-    last = policy.actor.last[:, : policy.spaces.continuous + policy.spaces.options]
+    last = policy.actor.last[:, : policy.shape.outputs]
     return _squashed(write, policy.spaces, write.dense(layer, last[:-1], last[-1]), masks)
 
 

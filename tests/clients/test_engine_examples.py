@@ -51,7 +51,7 @@ def scores_of(words, folder, rounds, **variables):
 
 
 def assert_learns(play):
-    """`play(learn, rounds)` gives catches in 20. Live learning is not repeatable, so it gets several tries."""
+    """`play(learn, rounds)` gives catches in 20. Live learning varies, so it gets several tries."""
     first = play(True, 4)[0]
     for _ in range(6):
         if (best := sum(play(False, 2)) / 2) >= 14 and best > first:
