@@ -93,9 +93,9 @@ def main():
                 for _ in paced(60, 0.5):
                     sides["socket"].trip()
             times, order = {name: [] for name in sides}, np.random.default_rng(0)
-            # One trip a frame, in shuffled order, so that no side always meets the learner's bursts.
+            # One trip a frame, at random. Each server gets half, so that their caches are equally cold.
             for _ in paced(60, seconds):
-                name = order.choice(list(sides))
+                name = order.choice(list(sides), p=[0.5, 0.25, 0.25])
                 times[name].append(sides[name].trip())
             sides["Bot.act"].bot.close()
             print("updates:", status(server.address, "tennis")["updates"])
