@@ -116,8 +116,9 @@ def peer(given, folder):
             side: np.median([run["steps"] / run[clock] for run in runs]) for side, runs in outcomes.items()
         }
         print(
-            f"by {clock}: {times['sb3'] / times['gamebots']:.1f} times sooner ({times['gamebots']:.1f} against "
-            f"{times['sb3']:.1f}), {speeds['gamebots'] / speeds['sb3']:.1f} times the steps a second "
+            f"by {clock}: {times['sb3'] / times['gamebots']:.1f} times sooner "
+            f"({times['gamebots']:.1f} against {times['sb3']:.1f}), "
+            f"{speeds['gamebots'] / speeds['sb3']:.1f} times the steps a second "
             f"({speeds['gamebots']:,.0f} against {speeds['sb3']:,.0f})"
         )
 

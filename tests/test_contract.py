@@ -14,8 +14,12 @@ from gamebots.spaces import Spaces
 
 SEARCHERS = [name for name in learner_names() if issubclass(find_learner(name), Searcher)]
 HOSTED = [name for name in learner_names() if name not in SEARCHERS]
-# A search for a policy alone has no value to put in the place of what a time limit cut off.
-SETTINGS = {"vaps": {"beta": 0, "temperature": 0.5, "step_size": 0.2}}
+SETTINGS = {
+    # A search for a policy alone has no value to put in the place of what a time limit cut off.
+    "vaps": {"beta": 0, "temperature": 3, "step_size": 0.3},
+    # Its default steps suit inputs that spread over many tiles. On four states they swing.
+    "gtd": {"step_size": 0.1, "second_step": 0.3},
+}
 
 HALL, FORK, PIT, YARD = range(4)
 SIGHTS = np.array([[-1, -1], [-1, 1], [1, -1], [1, 1]], np.float32)
@@ -53,7 +57,7 @@ class Rooms:
     The fork's second is better only if what follows is credited to the life that it followed in.
     """
 
-    def __init__(self, bot, spaces, seed, lives=8):
+    def __init__(self, bot, spaces, seed, lives=16):
         self.bot, self.spaces, self.rng = bot, spaces, np.random.default_rng(seed)
         self.rooms, self.rewards, self.endings = (
             self.rng.integers(4, size=lives),
@@ -61,8 +65,26 @@ class Rooms:
             np.zeros(lives),
         )
 
+        self.paths = [()] * lives  # the rooms that each life has left
+
+    def misleading_order(self):
+        """Where it can, a step out of the fork is followed by the end of a life that went the other way."""
+
+        def lives_with(path, room):
+            return [life for life, own in enumerate(self.paths) if own == path and self.rooms[life] == room]
+
+        paired = [
+            life
+            for room, other in ((PIT, YARD), (YARD, PIT))
+            for pair in zip(lives_with((FORK,), room), lives_with((FORK, other), other), strict=False)
+            for life in pair
+        ]
+        return np.array(
+            paired + [life for life in self.rng.permutation(len(self.rooms)) if life not in paired]
+        )
+
     def step(self):
-        order, lives = self.rng.permutation(len(self.rooms)), len(self.rooms)
+        order, lives = self.misleading_order(), len(self.rooms)
         mask = np.column_stack([np.ones((lives, 2)), self.rng.random(lives) < 0.5])
         actions = self.bot.act_batch(
             order.tolist(), SIGHTS[self.rooms[order]], self.rewards[order], self.endings[order] == TERMINATES,
@@ -72,8 +94,11 @@ class Rooms:
         assert all(LOW <= float(value) <= HIGH for value in actions[:, : self.spaces.continuous].flat)
         assert mask[np.arange(lives), taken].all()
         rewards, rooms, endings = DOORS[self.rooms, np.minimum(taken, 1)].T
+        self.paths = [() if over[life] else (*path, self.rooms[life]) for life, path in enumerate(self.paths)]
         self.rewards = np.where(over, 0, rewards - (taken == 2))
-        self.rooms = np.where(over, self.rng.choice([HALL, HALL, FORK, FORK, PIT], lives), rooms).astype(int)
+        self.rooms = np.where(
+            over, self.rng.choice([HALL, HALL, FORK, FORK, FORK, PIT], lives), rooms
+        ).astype(int)
         self.endings = np.where(over, GOES_ON, endings)
 
 
@@ -116,7 +141,7 @@ def test_a_learner_learns_from_two_games_and_comes_back_the_same(name, server, t
     with connect(**teaching) as first, connect(**teaching) as second, connect(learn=False) as examined:
         games, streak = [Rooms(first, spaces, 1), Rooms(second, spaces, 2)], 0
         for _ in range(150):
-            for game in games * 14:
+            for game in games * 7:
                 game.step()
             streak = streak + 1 if doors(spaces, best_actions(examined)).tolist() == wanted else 0
             if streak == 8:

@@ -44,7 +44,6 @@ class Season:
         self.steps, self.seconds = 0, 0.0  # of this run
         self._rng = np.random.default_rng([seed, self.study.card.steps])
         self._player = functools.cache(self._load)
-        self._exam_decisions = 2**62
 
     def run(self, venue: Venue, steps: float, done: Callable[[], bool]) -> Iterator[Member | None]:
         """Yields often, and each new snapshot once it is rated. The last comes after `done` says so."""
@@ -75,9 +74,8 @@ class Season:
     def _stretch(self) -> int:
         """Snapshots come at doubling ages, until rating them takes only a small share of the time."""
         shortest = 256 * self.study.learner.stride
-        return min(
-            max(self.study.card.steps, shortest), max(_TRAINING_AN_EXAM * self._exam_decisions, shortest)
-        )
+        longest = _TRAINING_AN_EXAM * (self.table.exam_decisions or 0)
+        return max(min(self.study.card.steps, longest), shortest)
 
     def _picker(self) -> Pick:
         odds = self.table.sparring_odds()
@@ -91,7 +89,7 @@ class Season:
         exam = venue.exam(learner.policy, [self._player(name) for name in examiners], seed)
         pairs = zip(examiners, exam.results, strict=True)
         table.record_all([(member.name, name, result) for name, own in pairs for result in own], self._rng)
-        self._exam_decisions = exam.decisions
+        table.exam_decisions = exam.decisions
         if crowned := table.crown(member.name):
             table.heat = exam.heat
         self.archive.save(crowned)

@@ -41,6 +41,7 @@ class Table(msgspec.Struct):
     best: str | None = None
     without: list[str] = []  # scripted players that are left out
     seconds: float = 0.0
+    exam_decisions: int | None = None  # what it took to rate the last snapshot
     heat: dict[str, list[list[int]]] = {}  # where the best snapshot stood, and shot from
 
     @property
