@@ -8,11 +8,12 @@ Inside a kernel, pass a `Features` whole and call `encode` or `encode_sparse`.
 """
 
 from gamebots.features.encoding import Features, encode, encode_sparse, scaled, tile_indices
-from gamebots.features.fitting import check_features, feature_count, fit_features
+from gamebots.features.fitting import DamagedFeatures, check_features, feature_count, fit_features
 from gamebots.features.settings import FEATURE_KINDS, FeatureSettings
 
 __all__ = [
     "FEATURE_KINDS",
+    "DamagedFeatures",
     "FeatureSettings",
     "Features",
     "check_features",

@@ -22,6 +22,11 @@ _SHAPES = {
 }
 
 
+class DamagedFeatures(GamebotsError):
+    def __init__(self, message: str = "The bot is damaged: its features do not match its settings.") -> None:
+        super().__init__(message)
+
+
 def feature_count(spaces: Spaces, settings: FeatureSettings) -> int:
     """How many features `fit_features` makes, whatever the sample."""
     budget = _budget(settings)
@@ -78,7 +83,7 @@ def check_features(features: Features, spaces: Spaces, settings: FeatureSettings
         sound = features.table.min() >= 0 and offsets.max() < 1
         sound = sound and last_tiles.max() < features.size // settings.tilings
     if not sound:
-        raise GamebotsError("The bot is damaged: its features do not match its settings.")
+        raise DamagedFeatures
     return features
 
 

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from gamebots import chance
 from gamebots.botfile import StoredBot, read_bot, write_bot
-from gamebots.errors import Refused
+from gamebots.errors import GamebotsError, Refused
 from gamebots.experiments.tasks import Run, Task, numbered
 from gamebots.features import FEATURE_KINDS
 from gamebots.game import GOING, TERMINATED, TRUNCATED
@@ -245,13 +245,15 @@ def test_growing_units_give_lspi_continuous_actions():
     assert 5 < form[1] < table.shape[1] and np.ptp(table[-1, 1 : form[1]]) > 0, "units grow, and some narrow"
 
 
-@pytest.mark.parametrize("name", ["q-learning", "linear-sarsa", "rgd", "kernel-sarsa", "hedger", "planner"])
+@pytest.mark.parametrize("name", ["q-learning", "rgd", "kernel-sarsa", "hedger", "planner"])
 def test_wild_counts_and_indices_in_a_file_do_no_harm(name, tmp_path):
     game = find_game("mountaincar")
     played = game.make(4, game.options())
     for wild in (-(2**40), 2**40):
         bot = StoredBot.blank(played.spaces, name, {}, 0)
         for tensor_name, tensor in (bot.policy.tensors | bot.state).items():
+            if tensor_name == "features.form":
+                continue
             if tensor.dtype.kind == "i" or tensor_name == "features.table":
                 tensor[...] = wild if tensor.dtype.kind == "i" else wild / 2**20
         write_bot(tmp_path / "bot", bot)
@@ -259,6 +261,25 @@ def test_wild_counts_and_indices_in_a_file_do_no_harm(name, tmp_path):
         run.training.learner = read_bot(tmp_path / "bot").learner()
         run.training.advance(1100 * 4 if name == "hedger" else 200)
         assert run.training.outcome.updates >= 200
+
+
+@pytest.mark.parametrize(
+    ("name", "tensor", "place", "wild"),
+    [
+        ("linear-sarsa", "form", 1, 2**40),
+        ("linear-sarsa", "table", (-1, 0), 1e6),
+        ("discrete-lspi", "form", 2, 2**40),
+        ("rgd", "form", 1, 2**40),
+        ("q-learning", "form", 0, 3),
+        ("hedger", "form", 1, 0),
+    ],
+)
+def test_features_that_do_not_fit_the_settings_are_refused(name, tensor, place, wild, tmp_path):
+    bot = StoredBot.blank(CELLS, name, {}, 0)
+    bot.policy.tensors[f"features.{tensor}"][place] = wild
+    write_bot(tmp_path / "bot", bot)
+    with pytest.raises(GamebotsError, match="damaged"):
+        read_bot(tmp_path / "bot")
 
 
 @pytest.mark.parametrize(

@@ -7,11 +7,11 @@ from typing import Any, ClassVar
 import numpy as np
 
 from gamebots.arrays import Array, Floats, Ints, Tensors
-from gamebots.features import Features, FeatureSettings, feature_count, fit_features
+from gamebots.features import Features, feature_count, fit_features
 from gamebots.horizon import default_discount
 from gamebots.learner import Learner, Policy
 from gamebots.learners.classic import discretiser
-from gamebots.learners.classic.discretiser import MOST_ACTIONS, MOST_ENTRIES, action_count
+from gamebots.learners.classic.discretiser import MOST_ACTIONS, MOST_ENTRIES, action_count, within_room
 from gamebots.learners.classic.moves import Episodes, MoveMaker, Moves
 from gamebots.learners.classic.settings import decayed
 from gamebots.learners.classic.survey import SURVEY_STEPS, Survey, unbounded_inputs
@@ -166,7 +166,7 @@ class LinearLearner(ClassicLearner):
     def refusal(cls, spaces: Spaces, settings: Any) -> str | None:
         if reason := super().refusal(spaces, settings):
             return reason
-        count = feature_count(spaces, _within_room(spaces, settings)) * action_count(spaces, settings.levels)
+        count = feature_count(spaces, within_room(spaces, settings)) * action_count(spaces, settings.levels)
         if count > MOST_ENTRIES:
             return (
                 f"it would need {count:,} weights; lower feature_count, tiles or levels to {MOST_ENTRIES:,}"
@@ -177,12 +177,4 @@ class LinearLearner(ClassicLearner):
     def make_features(
         cls, spaces: Spaces, settings: Any, rng: np.random.Generator, sample: Array | None
     ) -> Features:
-        return fit_features(spaces, _within_room(spaces, settings), rng, sample)
-
-
-def _within_room(spaces: Spaces, settings: Any) -> FeatureSettings:
-    """Unless told otherwise, a game with many actions gets fewer tiles."""
-    chosen = {name: getattr(settings, name) for name in FeatureSettings.__struct_fields__}
-    if settings.features == "tiles" and settings.feature_count is None:
-        chosen["feature_count"] = min(2**16, 2**20 // action_count(spaces, settings.levels))
-    return FeatureSettings(**chosen)
+        return fit_features(spaces, within_room(spaces, settings), rng, sample)

@@ -1,7 +1,7 @@
 """The one way from a game's spaces to finite ones: a grid of cells, and a list of actions."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -87,6 +87,14 @@ def in_game_units(spaces: Spaces, unit: Array) -> Array:
 
 def action_count(spaces: Spaces, levels: int) -> int:
     return levels**spaces.continuous * math.prod(spaces.choices)
+
+
+def within_room(spaces: Spaces, settings: Any) -> FeatureSettings:
+    """Unless told otherwise, a game with many actions gets fewer tiles."""
+    chosen = {name: getattr(settings, name) for name in FeatureSettings.__struct_fields__}
+    if settings.features == "tiles" and settings.feature_count is None:
+        chosen["feature_count"] = min(2**16, 2**20 // action_count(spaces, settings.levels))
+    return FeatureSettings(**chosen)
 
 
 class FiniteActions(NamedTuple):

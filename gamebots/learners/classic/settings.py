@@ -15,7 +15,8 @@ def combine(*groups: type[Settings], **defaults: Any) -> Any:
     fields = {field.name: field for group in groups for field in msgspec.structs.fields(group)}
     if strangers := defaults.keys() - fields.keys():
         raise TypeError(f"No group has the settings {sorted(strangers)}.")
-    specs = [(name, field.type, defaults.get(name, field.default)) for name, field in fields.items()]
+    own = [field for name, field in fields.items() if name not in Settings.__struct_fields__]
+    specs = [(field.name, field.type, defaults.get(field.name, field.default)) for field in own]
     return msgspec.defstruct("Combined", specs, bases=(Settings,), frozen=True)
 
 

@@ -12,10 +12,10 @@ from gamebots import chance
 from gamebots.arrays import Bytes, Doubles, Floats, Ints, Tensors
 from gamebots.chance import Stream
 from gamebots.compiled import kernel
-from gamebots.features import Features
-from gamebots.features.encoding import COUNT, DEGREE, SHAPE, TILES
+from gamebots.features import DamagedFeatures, Features, check_features
+from gamebots.features.encoding import BUMPS
 from gamebots.learner import Policy, Turn
-from gamebots.learners.classic.discretiser import CELLS, FiniteActions, allow, describe
+from gamebots.learners.classic.discretiser import CELLS, FiniteActions, allow, describe, within_room
 from gamebots.learners.classic.settings import decayed
 from gamebots.spaces import Spaces
 
@@ -26,20 +26,14 @@ class ClassicPolicy(Policy):
     def __init__(self, spaces: Spaces, settings: Any, tensors: Tensors) -> None:
         super().__init__(spaces, settings, tensors)
         self.actions = FiniteActions.of(spaces, getattr(settings, "levels", 1))
-        self.features = features = Features.within(tensors)
-        # The form may come from a stranger's file, and kernels trust it.
-        form = features.form
-        if hasattr(settings, "bins"):
-            form[SHAPE] = CELLS
-        elif getattr(settings, "features", None) == "tiles":
-            form[SHAPE] = TILES
-        else:
-            form[:] = (
-                min(max(form[SHAPE], 0), TILES - 1),
-                min(form[COUNT], features.active),
-                form[DEGREE] % 64,
-            )
-        form[COUNT] = max(form[COUNT], 1)
+        self.features = Features.within(tensors)
+        if hasattr(settings, "features"):
+            check_features(self.features, spaces, within_room(spaces, settings))
+        else:  # a grid or growing units, which may come from a stranger's file as well
+            shape, count, _ = self.features.form
+            kind, most = (BUMPS, self.features.active) if hasattr(settings, "units") else (CELLS, math.inf)
+            if shape != kind or not 1 <= count <= most:
+                raise DamagedFeatures
 
     @property
     def cooling(self) -> float:
