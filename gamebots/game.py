@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple, Protocol
+from typing import Any, Literal, NamedTuple, Protocol
 
 import msgspec
 import numpy as np
@@ -22,6 +22,7 @@ class Frame(NamedTuple):
     ending: Bytes  # GOING, TERMINATED or TRUNCATED
     mask: Bytes  # 0 forbids an option
     score: Floats  # what `eval` adds up over an episode; in most games, the reward
+    parts: Floats  # the shares of the reward, one for each of `Spaces.parts`
 
     @classmethod
     def empty(cls, spaces: Spaces, rows: int) -> "Frame":
@@ -31,6 +32,7 @@ class Frame(NamedTuple):
             ending=np.zeros(rows, np.uint8),
             mask=np.ones((rows, spaces.options), np.uint8),
             score=np.zeros(rows, np.float32),
+            parts=np.zeros((rows, len(spaces.parts)), np.float32),
         )
 
 
@@ -87,6 +89,8 @@ class Play:
     learner: str | None = None
     watch: bool = False  # nobody is at the keys
     seed: int = 0
+    teach: bool = False  # the person starts in the bot's body
+    skill: float | Literal["auto"] = "auto"  # while the bot plays against the person
 
 
 @dataclass(frozen=True)

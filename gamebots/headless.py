@@ -11,6 +11,7 @@ from gamebots.errors import GamebotsError
 from gamebots.game import GOING, Frame, Game
 from gamebots.learner import Learner, Policy
 from gamebots.lives import FAULTS, Lives
+from gamebots.reward_parts import extra_weights
 from gamebots.steps import Steps
 
 SCORING_SEEDS = range(10_000, 10_020)
@@ -20,18 +21,28 @@ LONGEST_EPISODE = 100_000  # scoring must end even in a game whose lives never d
 class Seats:
     """A fixed set of agents that one bot answers, frame after frame."""
 
-    def __init__(self, policy: Policy, rows: int, seed: int) -> None:
+    def __init__(
+        self, policy: Policy, rows: int, seed: int, skill: float = 1.0, parts: Sequence[str] | None = None
+    ) -> None:
+        """Seats that learn need the names of the game's reward `parts`, for the bot's weights."""
+        self.skill = skill
         self.lives = Lives(policy, seed)
         self.slots = np.array([self.lives.claim() for _ in range(rows)], np.int64)
+        self._extra = None if parts is None else extra_weights(policy.settings.weights, parts)
 
     def answer(self, policy: Policy, frame: Frame, learn: bool) -> Floats:
-        return self.lives.answer(policy, self.slots, frame.obs, frame.reward, frame.ending, frame.mask, learn)
+        reward = frame.reward if self._extra is None else frame.reward + frame.parts @ self._extra
+        return self.lives.answer(
+            policy, self.slots, frame.obs, reward, frame.ending, frame.mask, learn, skill=self.skill
+        )
 
 
-def episode_scores(game: Game, policy: Policy, seeds: Sequence[int] = SCORING_SEEDS) -> Doubles:
+def episode_scores(
+    game: Game, policy: Policy, seeds: Sequence[int] = SCORING_SEEDS, skill: float = 1.0
+) -> Doubles:
     """The score of one greedy episode on each seed. The game has one match per seed."""
     game.reset(seeds)
-    seats = Seats(policy, len(seeds), seeds[0])
+    seats = Seats(policy, len(seeds), seeds[0], skill)
     scores, going = np.zeros(len(seeds)), np.ones(len(seeds), bool)
     for _ in range(LONGEST_EPISODE):
         game.step(seats.answer(policy, game.frame, learn=False))
@@ -62,7 +73,7 @@ class Training:
         matches = len(game.frame.obs)
         # Apart from the scoring seeds, and from those of the next training seed.
         game.reset((np.random.default_rng(seed).integers(2**20, 2**31, matches)).tolist())
-        self._seats = Seats(learner.policy, matches, seed)
+        self._seats = Seats(learner.policy, matches, seed, parts=game.spaces.parts)
         self._actions: Floats | None = None
 
     def advance(self, steps: float, seconds: float = np.inf) -> None:

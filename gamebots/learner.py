@@ -17,6 +17,11 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only=
 
     # The host does the stacking: a learner just meets spaces that many times as large.
     history: Annotated[int, msgspec.Meta(ge=1, le=64, description="latest observations that it sees")] = 1
+    # The host weighs the parts too, so a learner meets one reward.
+    weights: Annotated[
+        dict[str, Annotated[float, msgspec.Meta(ge=-1e6, le=1e6)]],
+        msgspec.Meta(description="factors for the game's reward parts, such as weights.kill=2"),
+    ] = {}
 
 
 class Turn(NamedTuple):
@@ -64,6 +69,10 @@ class Policy(ABC):
         This runs on the reply path. A blank policy must call every kernel that a trained one calls, since
         the server compiles them by trying the policy once.
         """
+
+    def values(self, turn: Turn) -> Floats | None:
+        """The return that it expects from each row of a turn that it has answered, if it can tell."""
+        return None
 
 
 class Learner(ABC):

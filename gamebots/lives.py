@@ -8,11 +8,26 @@ import math
 import numpy as np
 
 from gamebots import chance
-from gamebots.arrays import Array, Bytes, Floats, Ints
+from gamebots.arrays import Array, Bytes, Doubles, Floats, Ints
+from gamebots.chance import Stream
 from gamebots.compiled import kernel
 from gamebots.game import GOING
+from gamebots.horizon import decisions_in
 from gamebots.learner import Policy, Turn
-from gamebots.steps import DENSITY, ENDING, FOLLOWS, HEAD, HUMAN, LIFE, REWARD, VERSION, Steps, record_width
+from gamebots.skill import handicap, weaken
+from gamebots.steps import (
+    DENSITY,
+    DURATION,
+    ENDING,
+    FOLLOWS,
+    HEAD,
+    HUMAN,
+    LIFE,
+    REWARD,
+    VERSION,
+    Steps,
+    record_width,
+)
 
 FAULTS = (
     "",
@@ -20,14 +35,18 @@ FAULTS = (
     "reward is NaN, infinity or a number beyond float32",
     "applied holds NaN, infinity, a number beyond float32, or an index that is not an option",
     "mask forbids every option of a choice; allow at least one",
+    "dt is negative, NaN or infinite",
 )
-_BAD_OBS, _BAD_REWARD, _BAD_APPLIED, _BAD_MASK = range(1, 5)
+_BAD_OBS, _BAD_REWARD, _BAD_APPLIED, _BAD_MASK, _BAD_DT = range(1, 6)
 
 # A slot's phase: no life; a last row that starts a run of steps; one that continues a run.
 _VACANT, _STARTED, _RUNNING = range(3)
 
+_GLITCH = 1e8  # times the largest reward so far
+
 NOT_APPLIED = np.zeros((0, 0), np.float32)
 NOT_HUMAN = np.zeros(0, np.uint8)
+NOT_TIMED = np.zeros(0, np.float32)
 
 
 class Lives:
@@ -45,7 +64,10 @@ class Lives:
         self._phase = np.zeros(0, np.uint8)
         self._begun = np.zeros((0, width), np.float32)  # each slot's next step, as far as it is known
         self._memory = np.zeros((0, policy.memory_size), np.float32)
+        self._tremor = np.zeros((0, self.spaces.continuous), np.float32)
         self._outbox = np.zeros((0, width), np.float32)
+        self._largest_reward = np.zeros(1)
+        self._rate = decisions_in(1.0, self.spaces)
 
     def __len__(self) -> int:
         return len(self._phase) - len(self._free)
@@ -54,8 +76,8 @@ class Lives:
         if not self._free:
             old = len(self._phase)
             new = max(2 * old, 16)
-            self._phase, self._begun, self._memory = (
-                _grown(table, new) for table in (self._phase, self._begun, self._memory)
+            self._phase, self._begun, self._memory, self._tremor = (
+                _grown(table, new) for table in (self._phase, self._begun, self._memory, self._tremor)
             )
             self._free = list(range(new - 1, old - 1, -1))
         return self._free.pop()
@@ -84,6 +106,8 @@ class Lives:
         learn: bool,
         applied: Floats = NOT_APPLIED,
         human: Bytes = NOT_HUMAN,
+        dt: Floats = NOT_TIMED,
+        skill: float = 1.0,
     ) -> Floats:
         """A valid action for every row, in an array that the next call reuses.
 
@@ -97,16 +121,25 @@ class Lives:
             self._outbox = _grown(self._outbox, 2 * (self.pending + rows))
         turn, bounds, choices = self._turn, self.spaces.bounds, self.spaces.choice_sizes
         self.pending, self.fault_count = _receive(
-            slots, obs, reward, ending, mask, applied, human, learn, bounds, choices, self._phase,
-            self._begun, self._memory, self._outbox, self.pending, turn.obs, turn.mask, turn.memory,
-            self.faults,
+            slots, obs, reward, ending, mask, applied, human, dt, self._rate, learn, bounds, choices,
+            self._phase, self._begun, self._memory, self._outbox, self.pending, turn.obs, turn.mask,
+            turn.memory, self.faults, self._largest_reward,
         )  # fmt: skip
         policy.act(turn, learn)
+        if skill < 1:
+            _weaken_rows(
+                slots, self._phase, self._begun, HEAD + self.spaces.size, self._tremor, turn.actions,
+                turn.density, turn.mask, bounds, choices, handicap(skill, self.spaces), turn.rng,
+            )  # fmt: skip
         _begin_steps(
             slots, turn.obs, turn.mask, turn.memory, turn.actions, turn.density, policy.version % 2**24,
             bounds, choices, self._begun, self._memory,
         )  # fmt: skip
         return turn.actions
+
+    def values(self, policy: Policy) -> Floats | None:
+        """Of the rows last answered."""
+        return policy.values(self._turn)
 
     def take_steps(self) -> Steps:
         """The steps since the last call, in an array that the next `answer` reuses."""
@@ -121,10 +154,20 @@ def _grown(table: np.ndarray, rows: int) -> np.ndarray:
 
 
 @kernel
+def _believable(reward: float, largest: Doubles) -> float:
+    """One glitch would flatten every other reward. It counts as a new record, so a real one gets through."""
+    if abs(reward) > _GLITCH * (largest[0] or _GLITCH):
+        reward = math.copysign(10 * largest[0] or 1.0, reward)
+    largest[0] = max(largest[0], abs(reward))
+    return reward
+
+
+@kernel
 def _receive(
     slots: Ints, obs: Floats, reward: Floats, ending: Bytes, mask: Bytes, applied: Floats, human: Bytes,
-    learn: bool, bounds: Floats, choices: Ints, phase: Bytes, begun: Floats, memory: Floats, outbox: Floats,
-    pending: int, turn_obs: Floats, turn_mask: Bytes, turn_memory: Floats, faults: Bytes,
+    dt: Floats, rate: float, learn: bool, bounds: Floats, choices: Ints, phase: Bytes, begun: Floats,
+    memory: Floats, outbox: Floats, pending: int, turn_obs: Floats, turn_mask: Bytes, turn_memory: Floats,
+    faults: Bytes, largest_reward: Doubles,
 ) -> tuple[int, int]:  # fmt: skip
     """Check the rows, make them safe to act on, and complete the steps that they end."""
     shown, size, options, continuous = obs.shape[1], turn_obs.shape[1], mask.shape[1], bounds.shape[1]
@@ -156,6 +199,9 @@ def _receive(
             turn_memory[row, i] = memory[slot, i] if living else np.float32(0)
         if living and not math.isfinite(reward[row]):
             fault = _BAD_REWARD
+        duration = np.float32(dt[row] * rate if len(dt) else 1.0)
+        if living and not 0 <= duration < math.inf:
+            fault = _BAD_DT
         for i in range(applied.shape[1] if living else 0):
             value = applied[row, i]
             is_option = i < continuous or (0 <= value < choices[i - continuous] and value == int(value))
@@ -170,7 +216,8 @@ def _receive(
             for i in range(len(step)):
                 step[i] = begun[slot, i]
             step[LIFE], step[FOLLOWS] = slot, phase[slot] == _RUNNING
-            step[REWARD], step[ENDING] = reward[row], ending[row]
+            step[REWARD] = _believable(reward[row], largest_reward)
+            step[ENDING], step[DURATION] = ending[row], duration
             step[HUMAN] = len(human) > 0 and human[row] != 0
             for i in range(applied.shape[1]):
                 value, slack = applied[row, i], 0.0
@@ -186,6 +233,22 @@ def _receive(
                 step[len(step) - options + i] = turn_mask[row, i]
         phase[slot] = _VACANT if fault or ending[row] != GOING else _RUNNING if living else _STARTED
     return pending, fault_count
+
+
+@kernel
+def _weaken_rows(
+    slots: Ints, phase: Bytes, begun: Floats, action_at: int, tremor: Floats, actions: Floats,
+    density: Floats, mask: Bytes, bounds: Floats, choices: Ints, handicap: tuple[float, float, float],
+    rng: Stream,
+) -> None:  # fmt: skip
+    for row in range(len(slots)):
+        slot = slots[row]
+        inertia = handicap[0] if phase[slot] == _RUNNING else 0.0  # a life's first action has none before it
+        weaken(
+            actions[row], begun[slot, action_at:], tremor[slot], mask[row], bounds, choices, inertia,
+            handicap[1], handicap[2], rng,
+        )  # fmt: skip
+        density[row] = 0
 
 
 @kernel

@@ -19,6 +19,7 @@ MAX_ID_LENGTH = 128
 MAX_OBSERVATION = 4096
 MAX_CONTINUOUS = 256
 MAX_OPTIONS = 1024
+MAX_PARTS = 64
 
 _LARGEST = float(np.finfo(np.float32).max)
 _NAME = re.compile(r"[A-Za-z0-9_]([A-Za-z0-9_.-]{0,62}[A-Za-z0-9_-])?")
@@ -48,6 +49,7 @@ def check_spaces(spaces: Spaces) -> None:
         ("observation.size", spaces.size, MAX_OBSERVATION),
         ("the length of action.low", spaces.continuous, MAX_CONTINUOUS),
         ("the sum of action.choices", spaces.options, MAX_OPTIONS),
+        ("the length of parts", len(spaces.parts), MAX_PARTS),
     ):
         if count > limit:
             raise Refused("too_large", f"{field} is {count}; make it at most {limit}.")
@@ -71,6 +73,10 @@ def check_spaces(spaces: Spaces) -> None:
         ("action.names", spaces.action_names, spaces.action_size),
     ):
         require(len(given) in (0, wanted), f"{field} has {len(given)} entries; give {wanted}, or none.")
+    require(
+        len(set(spaces.parts)) == len(spaces.parts) and all(0 < len(name) <= 64 for name in spaces.parts),
+        f"parts is {str(list(spaces.parts))[:200]}; give each its own name, of 1 to 64 characters.",
+    )
     require(
         spaces.rate is None or (math.isfinite(spaces.rate) and 0 < spaces.rate <= 10_000),
         f"rate is {spaces.rate}; give the decisions per game second, above 0 and at most 10,000.",

@@ -3,15 +3,17 @@
 import functools
 from collections.abc import Mapping
 from importlib.metadata import EntryPoint, entry_points
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import msgspec
 
 from gamebots.errors import GamebotsError, Refused, unknown
 from gamebots.game import GameInfo
-from gamebots.learner import Learner, Settings
 from gamebots.protocol import MAX_OBSERVATION
 from gamebots.spaces import Spaces
+
+if TYPE_CHECKING:  # it loads the compiler
+    from gamebots.learner import Learner, Settings
 
 DEFAULT_LEARNER = "auto"
 Options = TypeVar("Options", bound=msgspec.Struct)
@@ -30,7 +32,7 @@ def game_names() -> list[str]:
     return sorted(_installed("game"))
 
 
-def find_learner(name: str) -> type[Learner]:
+def find_learner(name: str) -> "type[Learner]":
     if name not in _installed("learner"):
         raise Refused("bad_settings", unknown("learner", name, learner_names()))
     return _installed("learner")[name].load()
@@ -59,17 +61,23 @@ def find_game(name: str) -> GameInfo:
 
 
 def read_options(given: Mapping[str, Any], kind: type[Options], noun: str = "setting") -> Options:
-    """Check what a user gave. Text from a command line, and 7.0 for 7, are converted."""
-    for name in given:
+    """Check what a user gave. Text from a command line, 7.0 for 7, and `map.key` are converted."""
+    fields: dict[str, Any] = {}
+    for path, value in given.items():
+        name, _, key = path.partition(".")
         if name not in kind.__struct_fields__:
             raise Refused("bad_settings", unknown(noun, name, kind.__struct_fields__))
+        if key:
+            fields[name] = (fields[name] if isinstance(fields.get(name), dict) else {}) | {key: value}
+        elif value is not None:
+            fields[name] = {} if name == "weights" and value == [] else value  # Lua's empty map
     try:
-        return msgspec.convert({k: v for k, v in given.items() if v is not None}, kind, strict=False)
+        return msgspec.convert(fields, kind, strict=False)
     except msgspec.ValidationError as error:
         raise Refused("bad_settings", f"Bad {noun} in {str(dict(given))[:200]}: {error}") from None
 
 
-def settings_for(learner: str, given: Mapping[str, Any], spaces: Spaces) -> Settings:
+def settings_for(learner: str, given: Mapping[str, Any], spaces: Spaces) -> "Settings":
     """A new bot's settings, if that learner can serve the game."""
     kind = find_learner(learner)
     settings = read_options(given, kind.settings_type)

@@ -20,6 +20,7 @@ class Spaces(msgspec.Struct, frozen=True, dict=True):
     observation_high: tuple[float | None, ...] = ()
     observation_names: tuple[str, ...] = ()
     action_names: tuple[str, ...] = ()
+    parts: tuple[str, ...] = ()  # the names of the reward's parts
 
     @property
     def continuous(self) -> int:

@@ -7,8 +7,8 @@ from gamebots.game import TERMINATED
 from gamebots.spaces import Spaces
 
 # The leading columns of a record. Observation, action, next observation, mask and next mask follow.
-LIFE, FOLLOWS, REWARD, ENDING, HUMAN, DENSITY, VERSION = range(7)
-HEAD = 7
+LIFE, FOLLOWS, REWARD, ENDING, HUMAN, DENSITY, VERSION, DURATION = range(8)
+HEAD = 8
 
 
 def record_width(spaces: Spaces) -> int:
@@ -64,6 +64,11 @@ class Steps:
     def version(self) -> Floats:
         """The `Policy.version` that acted, modulo 2**24."""
         return self.records[:, VERSION]
+
+    @property
+    def duration(self) -> Floats:
+        """In decisions, and 1 unless the game sends `dt`. What follows counts `discount ** duration`."""
+        return self.records[:, DURATION]
 
     @property
     def obs(self) -> Floats:

@@ -7,7 +7,7 @@ from typing import Any
 
 import msgspec
 
-from gamebots.client.bot import Bot
+from gamebots.client.bot import Bot, check_skill
 from gamebots.client.link import Link
 from gamebots.client.local_server import home_folder
 from gamebots.errors import GamebotsError
@@ -31,6 +31,9 @@ def connect(
     learner: str | None = None,
     settings: Mapping[str, Any] | None = None,
     seed: int | None = None,
+    copy: str | None = None,
+    skill: float | str | None = None,
+    parts: Sequence[str] = (),
     rate: float | None = None,
     every: int = 1,
     lockstep: bool = False,
@@ -46,12 +49,16 @@ def connect(
         home: the folder that keeps the bots.
         learn: False plays the bot's best, and teaches it nothing.
         opponent: this side of a match is frozen, and `selfplay` and `match` choose who plays it.
+        copy: if the bot is new, it starts as a copy of this one.
+        skill: from 0 to 1, or "auto" to follow `Bot.result` towards an even game.
+        parts: the names of the reward's parts, which the bot's setting `weights` can weigh.
         rate: the bot's decisions per game second: frames a second, divided by `every`.
         every: decide on each Nth call, holding the action and summing rewards between.
         lockstep: wait for every reply, and for learning to keep pace. For games with no clock.
         deadline: otherwise, the most seconds that a call waits.
     """
     spaces = spaces_from(observation, low, high, choices, rate)
+    spaces = msgspec.structs.replace(spaces, parts=tuple(parts) or spaces.parts)
     check_spaces(spaces)
     if every < 1:
         raise GamebotsError(f"every is {every}; give 1 or more.")
@@ -83,6 +90,9 @@ def connect(
         "learner": learner,
         "settings": settings and dict(settings),
         "seed": int(launched["seed"]) if launched["seed"] else seed,
+        "copy": copy,
+        "skill": None if skill is None else check_skill(skill),
+        "parts": spaces.parts,
     }
     link = Link(hello, launched["address"] or address, home_folder(home))
     return Bot(link, spaces, every, None if lockstep else deadline)

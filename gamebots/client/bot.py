@@ -11,7 +11,8 @@ from numpy.typing import ArrayLike
 
 from gamebots.arrays import Array, Floats
 from gamebots.client.link import Link, Message
-from gamebots.errors import GamebotsError
+from gamebots.errors import GamebotsError, unknown
+from gamebots.horizon import decisions_in
 from gamebots.protocol import FORGET_SECONDS
 from gamebots.spaces import Spaces
 
@@ -23,13 +24,16 @@ _ONLY_AGENT = [0]
 class _Life:
     """An agent since its last decision. Actions are kept as they travel, in bytes."""
 
-    __slots__ = ("action", "applied", "human", "reward", "seen")
+    __slots__ = ("action", "applied", "dt", "human", "parts", "reward", "seen", "value")
 
     def __init__(self, action: bytes) -> None:
         self.action = action
         self.applied: list[bytes] = []  # frame by frame
         self.human = 0
         self.reward = 0.0
+        self.parts: Floats | None = None
+        self.dt: float | None = None
+        self.value: float | None = None
         self.seen = 0.0
 
 
@@ -38,6 +42,7 @@ class Bot:
 
     def __init__(self, link: Link, spaces: Spaces, every: int, deadline: float | None) -> None:
         self.spaces = spaces
+        self.asks_values = False  # whether `value` is wanted
         self._link, self._every, self._deadline = link, every, deadline
         self._lives: dict[AgentId, _Life] = {}
         self._idle = (
@@ -56,6 +61,15 @@ class Bot:
         return self._link.steps
 
     @property
+    def skill(self) -> float:
+        """As of the last answer. Set it, from the next decision on, to a number from 0 to 1 or to "auto"."""
+        return self._link.skill
+
+    @skill.setter
+    def skill(self, skill: float | str) -> None:
+        self._link.ask_for_skill(check_skill(skill))
+
+    @property
     def lockstep(self) -> bool:
         """If so, nobody is watching: skip drawing and sleeping."""
         return self._deadline is None
@@ -63,24 +77,26 @@ class Bot:
     def act(
         self,
         obs: ArrayLike,
-        reward: float = 0.0,
+        reward: float | dict[str, float] = 0.0,
         terminated: bool = False,
         truncated: bool = False,
         mask: ArrayLike | None = None,
         applied: ArrayLike | None = None,
         human: bool = False,
+        parts: dict[str, float] | ArrayLike | None = None,
+        dt: float | None = None,
     ) -> Floats:
         """The action for this frame: the continuous values, then one index per choice.
 
-        `reward`, `applied` and `human` describe the time since the last call. Give `applied` only if
-        something other than the returned action drove the agent. After an ending, the next call starts a
-        new life.
+        `reward`, `applied`, `human`, `parts` and `dt` describe the time since the last call. Give `applied`
+        only if something other than the returned action drove the agent. `parts` are shares of the reward;
+        a reward that is a dict gives both. After an ending, the next call starts a new life.
         """
-        flags = [[flag] if flag else None for flag in (terminated, truncated, human)]
-        rows = [None if row is None else [row] for row in (obs, mask, applied)]
-        return self.act_batch(_ONLY_AGENT, rows[0], [reward], flags[0], flags[1], rows[1], rows[2], flags[2])[
-            0
+        dead, cut, humans = [[flag] if flag else None for flag in (terminated, truncated, human)]
+        seen, masks, driven, shares, times = [
+            None if row is None else [row] for row in (obs, mask, applied, parts, dt)
         ]
+        return self.act_batch(_ONLY_AGENT, seen, [reward], dead, cut, masks, driven, humans, shares, times)[0]
 
     def act_batch(
         self,
@@ -92,6 +108,8 @@ class Bot:
         mask: Any = None,
         applied: Any = None,
         human: Any = None,
+        parts: Any = None,
+        dt: Any = None,
     ) -> Floats:
         """`act` for many agents, with a row for each id in every argument. Agents may come and go."""
         spaces, count, now = self.spaces, len(ids), time.monotonic()
@@ -102,6 +120,11 @@ class Bot:
             )
         obs = _table("obs", obs, count, spaces.size)
         rewards = _column("reward", reward, count, 0.0)
+        if not isinstance(reward, np.ndarray) and any(isinstance(named, dict) for named in rewards):
+            parts = [named if isinstance(named, dict) else {} for named in rewards]
+            rewards = [sum(named.values()) if isinstance(named, dict) else named for named in rewards]
+        shares = None if parts is None else self._shares(parts, count)
+        times = None if dt is None else _column("dt", dt, count, 0.0)
         dead = _column("terminated", terminated, count, False)
         cut = _column("truncated", truncated, count, False)
         humans = _column("human", human, count, False)
@@ -118,6 +141,10 @@ class Bot:
             else:
                 life.reward += float(rewards[row])
                 life.human += bool(humans[row])
+                if shares is not None:
+                    life.parts = shares[row] + (0 if life.parts is None else life.parts)
+                if times is not None:
+                    life.dt = float(times[row]) + (life.dt or 0.0)
                 life.applied.append(life.action if driven is None else driven[row].tobytes())
                 if ended or len(life.applied) >= self._every:
                     due.append(row)
@@ -137,6 +164,8 @@ class Bot:
                     columns[name] = [bool(flags[row]) for row in due]
             if mask is not None:
                 columns["mask"] = mask[due].tolist()
+            if self.asks_values:
+                columns["values"] = True
         self._decide(columns, deciding, now)
 
         actions = np.frombuffer(bytearray().join([life.action for life in lives]), _WIRE)
@@ -148,8 +177,12 @@ class Bot:
             self._tidied = now
         return actions
 
+    def value(self, agent: AgentId = 0) -> float | None:
+        """The return that the bot expects for an agent, once `asks_values` is set. None if it cannot tell."""
+        return self._lives[agent].value if agent in self._lives else None
+
     def result(self, result: float) -> None:
-        """Say how a match ended for this side: 1 for a win, 0.5 for a draw, 0 for a loss."""
+        """Say how a point or a match ended for this side: 1 for a win, 0.5 for a draw, 0 for a loss."""
         if result not in (0, 0.5, 1):
             raise GamebotsError(f"result is {result!r}; give 1 for a win, 0.5 for a draw or 0 for a loss.")
         self._link.send_result(float(result))
@@ -176,9 +209,30 @@ class Bot:
         humans = [2 * life.human > len(life.applied) for life in lives]
         if any(humans):
             columns["human"] = humans
+        if self.spaces.parts:
+            nothing = bytes(4 * len(self.spaces.parts))
+            columns["parts"] = b"".join(
+                [nothing if life.parts is None else life.parts.tobytes() for life in lives]
+            )
+        if any(life.dt is not None for life in lives):
+            usual = 1 / decisions_in(1.0, self.spaces)
+            columns["dt"] = [usual if life.dt is None else life.dt for life in lives]
         for life in lives:
-            life.reward, life.human, life.applied = 0.0, 0, []
+            life.reward, life.human, life.applied, life.parts, life.dt = 0.0, 0, [], None, None
         return columns
+
+    def _shares(self, parts: Any, count: int) -> Floats:
+        """From rows, or from maps of names to amounts."""
+        names = self.spaces.parts
+        if not isinstance(parts, np.ndarray):
+            for row in parts:
+                if isinstance(row, dict) and (strangers := row.keys() - names):
+                    problem = unknown("reward part", str(strangers.pop()), names)
+                    raise GamebotsError(f"{problem} Name every part in connect(parts=[...]).")
+            parts = [
+                [row.get(name, 0.0) for name in names] if isinstance(row, dict) else row for row in parts
+            ]
+        return _table("parts", parts, count, len(names))
 
     def _blend(self, frames: list[bytes]) -> bytes:
         """The mean of the continuous values, and the longest-held choices."""
@@ -202,6 +256,9 @@ class Bot:
             actions = reply["actions"]
             for row, life in enumerate(answered):
                 life.action = actions[row * width : (row + 1) * width]
+            if "values" in reply:
+                for life, value in zip(answered, reply["values"], strict=True):
+                    life.value = value
             for fault in reply.get("faults", ()):
                 link.warn_once(fault["message"], f"agent {fault['id']!r}: {fault['message']}.")
 
@@ -214,6 +271,14 @@ class Bot:
                 actions[row, column] = allowed[row].argmax()
                 lives[row].action = actions[row].tobytes()
             first += count
+
+
+def check_skill(skill: float | str) -> float | str:
+    if skill == "auto":
+        return skill
+    if isinstance(skill, str) or not 0 <= skill <= 1:
+        raise GamebotsError(f'skill is {skill!r}; give a number from 0 to 1, or "auto".')
+    return float(skill)
 
 
 def _column(name: str, values: Any, count: int, absent: Any) -> list[Any]:

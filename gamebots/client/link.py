@@ -57,6 +57,7 @@ class Link:
     def __init__(self, hello: Message, address: str | None, home: Path) -> None:
         self.connected = False
         self.steps = 0
+        self.skill = 1.0  # in force, as the server last said
         self._hello = hello
         self._home = None if address else home  # where to start a server again, if it is ours
         self._restart: threading.Thread | None = None
@@ -79,6 +80,8 @@ class Link:
 
     def send_state(self, columns: Message, tag: Any) -> bool:
         """A state that cannot go still takes a `seq`, so the next one's `prev` tells of the gap."""
+        if self._hello["skill"] is not None:  # each time, so that a lost state cannot lose a change
+            columns["skill"] = self._hello["skill"]
         sent = self._session is not None and self._send(
             {"type": "state", "session": self._session, "prev": self._prev, **columns}, tag
         )
@@ -86,6 +89,9 @@ class Link:
         self._seq += self._skipped
         self._prev = self._seq
         return sent
+
+    def ask_for_skill(self, skill: float | str) -> None:
+        self._hello["skill"] = skill
 
     def send_result(self, result: float) -> None:
         if self._session is not None:
@@ -170,7 +176,7 @@ class Link:
         code = reply.get("code")
         if code is None:
             self._session = reply.get("session", self._session) if tag is self._hello else self._session
-            self.steps = reply.get("steps", self.steps)
+            self.steps, self.skill = reply.get("steps", self.steps), reply.get("skill", self.skill)
             if not self.connected:
                 self.connected = True
                 self._warned.discard("lost")

@@ -30,6 +30,7 @@ class AttachedEnv(gym.Env):
         run: the command that starts the game. Without it, this waits for a game to connect.
         address, home: where such a game finds us.
         patience: the seconds to wait for the game's next message.
+        render_mode: unused, since the game draws itself.
     """
 
     def __init__(
@@ -38,6 +39,7 @@ class AttachedEnv(gym.Env):
         address: str = DEFAULT_ADDRESS,
         home: str | Path | None = None,
         patience: float = 180.0,
+        render_mode: str | None = None,
     ) -> None:
         self._run, self._patience = run, patience
         self._closed = True
@@ -128,7 +130,7 @@ class AttachedEnv(gym.Env):
 
     def _take_row(self, state: State) -> bool:
         try:
-            obs, reward, ending, mask, applied, _ = codec.batch(state, self.spaces)
+            obs, reward, ending, mask, applied, *_ = codec.batch(state, self.spaces)
         except Refused:  # the core will say so
             return False
         lives = [(state.session, agent) for agent in state.ids]

@@ -10,7 +10,7 @@ import numpy as np
 from gamebots.arrays import Bytes, Floats
 from gamebots.errors import Refused
 from gamebots.game import TERMINATED, TRUNCATED
-from gamebots.lives import NOT_APPLIED, NOT_HUMAN
+from gamebots.lives import NOT_APPLIED, NOT_HUMAN, NOT_TIMED
 from gamebots.protocol import (
     MAX_FRAME_BYTES,
     MAX_HELLO_BYTES,
@@ -25,6 +25,7 @@ from gamebots.spaces import Spaces, finite_or_none
 Whole = int | Annotated[float, msgspec.Meta(multiple_of=1, ge=-(2.0**63), le=2.0**63)]
 Flag = bool | Literal[0, 1] | Annotated[float, msgspec.Meta(ge=0, le=1, multiple_of=1)]
 EmptyMap = Annotated[list[None], msgspec.Meta(max_length=0)]
+Skill = Annotated[float, msgspec.Meta(ge=0, le=1)] | Literal["auto"]
 AgentId = int | float | str
 Reply = dict[str, Any]
 
@@ -59,6 +60,9 @@ class Hello(Request):
     settings: dict[str, Any] | EmptyMap | None = None
     seed: Whole | None = None
     opponent: Flag | None = None
+    skill: Skill | None = None
+    parts: list[str] | None = None
+    copy: str | None = None
 
     @property
     def learns(self) -> bool:
@@ -77,6 +81,7 @@ class Hello(Request):
             observation_high=finite_or_none(self.observation.high or ()),
             observation_names=tuple(self.observation.names or ()),
             action_names=tuple(action.names or ()),
+            parts=tuple(self.parts or ()),
         )
 
 
@@ -91,10 +96,14 @@ class State(Request):
     applied: list[list[float]] | bytearray | None = None
     human: list[Flag] | None = None
     mask: list[list[Flag]] | None = None
+    parts: list[list[float]] | bytearray | None = None
+    dt: list[float] | bytearray | None = None
+    skill: Skill | None = None
+    values: Flag | None = None
 
 
 class Result(Request):
-    """A match is over. Only the commands that launch a game make use of it."""
+    """A point or a match is over. A skill of "auto" follows it, and the commands that launch a game."""
 
     session: str
     result: float
@@ -124,7 +133,8 @@ class Unreadable(Request):
     session: str | None = None
 
 
-Batch = tuple[Floats, Floats, Bytes, Bytes, Floats, Bytes]  # obs, reward, ending, mask, applied, human
+# obs, reward, ending, mask, applied, human, dt, parts
+Batch = tuple[Floats, Floats, Bytes, Bytes, Floats, Bytes, Floats, Floats | None]
 
 
 class _Envelope(msgspec.Struct):
@@ -152,6 +162,8 @@ def decode(frame: bytes) -> Request:
             if request.protocol != PROTOCOL:
                 raise ValueError
             check_bot_name(request.bot)
+            if request.copy is not None:
+                check_bot_name(request.copy)
             check_spaces(request.spaces)
         return request
     except Refused as refusal:
@@ -189,11 +201,12 @@ def _field(raw: msgspec.Raw, kind: Any) -> Any:
 
 
 def batch(state: State, spaces: Spaces) -> Batch:
+    """`spaces` are those of the session's hello, which names the reward parts."""
     rows = len(state.ids)
     if rows > MAX_ROWS:
         raise Refused("too_large", f"ids has {rows} entries; send at most {MAX_ROWS} in one state.")
     no, reward, ending, mask = _absent(rows, spaces.options)
-    applied, human = NOT_APPLIED, NOT_HUMAN
+    applied, human, dt, parts = NOT_APPLIED, NOT_HUMAN, NOT_TIMED, None
     if state.truncated is not None and state.truncated != no:
         ending = _column("truncated", state.truncated, (rows,), _FLAG) * np.uint8(TRUNCATED)
     if state.terminated is not None and state.terminated != no:
@@ -202,13 +215,19 @@ def batch(state: State, spaces: Spaces) -> Batch:
         )
     if state.reward is not None:
         reward = _column("reward", state.reward, (rows,), _FLOAT)
+    if state.parts is not None:
+        parts = _column("parts", state.parts, (rows, len(spaces.parts)), _FLOAT)
+        reward = parts.sum(axis=1) if state.reward is None else reward
+    if state.dt is not None:
+        dt = _column("dt", state.dt, (rows,), _FLOAT)
     if state.mask is not None:
         mask = _column("mask", state.mask, mask.shape, _FLAG)
     if state.applied is not None:
         applied = _column("applied", state.applied, (rows, spaces.action_size), _FLOAT)
     if state.human is not None:
         human = _column("human", state.human, (rows,), _FLAG)
-    return _column("obs", state.obs, (rows, spaces.size), _FLOAT), reward, ending, mask, applied, human
+    obs = _column("obs", state.obs, (rows, spaces.size), _FLOAT)
+    return obs, reward, ending, mask, applied, human, dt, parts
 
 
 @functools.lru_cache(16)

@@ -10,6 +10,7 @@ from gamebots.botfile import Card
 from gamebots.errors import Refused
 from gamebots.lives import FAULTS
 from gamebots.protocol import FORGET_SECONDS, PROTOCOL
+from gamebots.reward_parts import extra_weights
 from gamebots_server import codec
 from gamebots_server.admission import check_same_bot
 from gamebots_server.codec import Bye, Hello, Release, Reply, Request, Result, State, Status, Unreadable
@@ -43,6 +44,11 @@ FEATURES = [
     "save",
     "opponent",
     "result",
+    "skill",
+    "parts",
+    "copy",
+    "dt",
+    "values",
 ]
 MAX_SESSIONS = 4096
 MAX_BOTS = 64
@@ -68,6 +74,7 @@ class Core:
         self._holding: set[Session] = set()
         self._leaving: list[tuple[Host, int, Route, Reply]] = []  # byes that wait for a save
         self._tidied = 0.0
+        self._answered: tuple[Host, float] | None = None  # the last state's bot, and when it came
         self._handlers: dict[type, Callable[[Route, Any, float], None]] = {
             State: self._state,
             Hello: self._hello,
@@ -121,6 +128,9 @@ class Core:
 
     def tick(self, now: float) -> None:
         """The work that can wait until replies have gone."""
+        if self._answered:
+            self._answered[0].reply_seconds.append(now - self._answered[1])
+            self._answered = None
         for host in self._hosts.values():
             if host.lives.pending and now - host.fed_at >= FEED_SECONDS:
                 self._feed(host, now)
@@ -143,7 +153,7 @@ class Core:
         host, ids = session.host, state.ids
         if state.seq is None or (session.seq is not None and state.seq <= session.seq):
             raise Refused("bad_frame", f"seq is {state.seq} after {session.seq}; raise it with each state.")
-        spaces, lives = host.card.spaces, host.lives
+        spaces, lives = session.spaces, host.lives
         batch = codec.batch(state, spaces)
         if ids != session.ids:
             host.check_ids(ids)
@@ -152,10 +162,9 @@ class Core:
         if ids != session.ids:
             host.seat(session, ids)
         session.seq, session.seen = state.seq, now
-        obs, reward, ending, mask, applied, human = batch
-        actions = lives.answer(
-            host.policy, session.rows, obs, reward, ending, mask, session.learns, applied, human
-        )
+        if state.skill is not None:
+            session.set_skill(state.skill)
+        actions, self._answered = host.answer(session, batch), (host, now)
         reply = {
             "type": "action",
             "seq": state.seq,
@@ -164,6 +173,10 @@ class Core:
             "actions": codec.actions_like_obs(actions, state, spaces),
             "steps": host.steps,
         }
+        if session.dial:
+            reply["skill"] = session.dial.level
+        if state.values and (values := lives.values(host.policy)) is not None:
+            reply["values"] = values.tolist()
         if lives.fault_count:
             faulty = np.flatnonzero(lives.faults)
             reply["faults"] = [{"id": ids[row], "message": FAULTS[lives.faults[row]]} for row in faulty]
@@ -210,17 +223,24 @@ class Core:
         self._resume(opened.bot, now)
 
     def _welcome(self, route: Route, hello: Hello, host: Host, now: float) -> None:
+        spaces = hello.spaces
+        extra = extra_weights(host.policy.settings.weights, spaces.parts) if hello.learns else None
         if len(self._sessions) >= MAX_SESSIONS:
             self._forget(min(self._sessions.values(), key=lambda session: session.seen), now)
         lockstep = hello.learns and hello.clock == "lockstep"
-        session = Session(secrets.token_hex(8), host, hello.learns, lockstep, now)
+        session = Session(secrets.token_hex(8), host, hello.learns, lockstep, now, spaces, extra)
+        if hello.skill is not None:
+            session.set_skill(hello.skill)
         self._sessions[session.name] = session
         host.sessions.add(session)
         fields = {"protocol": PROTOCOL, "session": session.name, "steps": host.steps, "features": FEATURES}
         self.replies.append((route, _reply("welcome", hello, **fields)))
 
     def _result(self, route: Route, result: Result, now: float) -> None:
-        self._send_in_order(self._session(result.session), route, _reply("result", result), 0)
+        session = self._session(result.session)
+        if session.dial:
+            session.dial.follow(result.result)
+        self._send_in_order(session, route, _reply("result", result), 0)
 
     def _bye(self, route: Route, bye: Bye, now: float) -> None:
         session = self._session(bye.session)
@@ -241,7 +261,13 @@ class Core:
     def _listed(self, cards: dict[str, Card]) -> None:
         bots = {name: summary(name, card) for name, card in cards.items()}
         for name, host in self._hosts.items():
-            live = {"sessions": len(host.sessions), "restarts": host.restarts, "error": host.error}
+            live: Reply = {"sessions": len(host.sessions), "restarts": host.restarts, "error": host.error}
+            if host.reply_seconds:
+                times = sorted(host.reply_seconds)
+                live["reply_ms"] = {
+                    "median": 1e3 * times[len(times) // 2],
+                    "p99": 1e3 * times[len(times) * 99 // 100],
+                }
             stored = bots.get(name) if not host.writable else None
             bots[name] = (stored or summary(name, host.card) | {"steps": host.steps}) | live
         listed = [bots[name] for name in sorted(bots)]
@@ -329,6 +355,7 @@ def summary(name: str, card: Card) -> Reply:
         "dropped": card.dropped,
         "sessions": 0,
         "recent_return": card.recent_return,
+        "returns": card.returns,
     }
 
 

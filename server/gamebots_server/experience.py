@@ -6,6 +6,7 @@ import numpy as np
 
 from gamebots.arrays import Floats
 from gamebots.errors import GamebotsError
+from gamebots.files import move
 from gamebots.steps import FOLLOWS, LIFE
 
 _FORMAT = 1
@@ -15,9 +16,9 @@ _MOST_LIVES = 2**20
 
 
 class Experience:
-    def __init__(self, folder: Path, width: int, capacity: int) -> None:
-        self._newer, self._older = folder / "experience.steps", folder / "experience.older.steps"
-        self._width, self._capacity = width, capacity
+    def __init__(self, folder: Path, width: int, capacity: int, name: str = "experience") -> None:
+        self._newer, self._older = folder / f"{name}.steps", folder / f"{name}.older.steps"
+        self._width, self._capacity = width + 1, capacity  # a checksum ends each stored step
         self._header = _MAGIC + np.array([_FORMAT, width], "<u4").tobytes()
         self._unwritten: list[Floats] = []
         self._unwritten_count = 0
@@ -27,9 +28,11 @@ class Experience:
         if len(records) < self._capacity:
             records = np.concatenate([self._read(self._older), records])
         records = records[max(len(records) - self._capacity, 0) :]
-        sound = np.isfinite(records).all(axis=1) & (records[:, LIFE] >= 0) & (records[:, LIFE] < _MOST_LIVES)
+        records, sums = records[:, :-1], records[:, -1].view(np.uint32)
+        sound = (_checksums(records) == sums) & np.isfinite(records).all(axis=1)
+        sound &= (records[:, LIFE] >= 0) & (records[:, LIFE] < _MOST_LIVES)
+        records = records[sound]
         if not sound.all():
-            records = records[sound]
             records[:, FOLLOWS] = 0
         return records
 
@@ -47,13 +50,15 @@ class Experience:
             return
         stored = self._count(self._newer)
         if stored >= self._capacity:
-            self._newer.replace(self._older)
+            move(self._newer, self._older)
             stored = 0
+        records = np.concatenate(self._unwritten)
+        content = np.column_stack([records.view(np.uint32), _checksums(records)]).tobytes()
         end = _HEADER_BYTES + 4 * self._width * stored
         with self._newer.open("ab") as file:
             file.truncate(end if stored else 0)  # a crash may have left part of a step
             try:
-                file.write((b"" if stored else self._header) + b"".join(map(bytes, self._unwritten)))
+                file.write((b"" if stored else self._header) + content)
                 file.flush()
             except OSError:
                 file.raw.truncate(end if stored else 0)
@@ -75,3 +80,8 @@ class Experience:
                     "bot will go on without those steps."
                 )
             return np.fromfile(file, "<f4", count * self._width).reshape(count, self._width)
+
+
+def _checksums(records: Floats) -> np.typing.NDArray[np.uint32]:
+    """Plus one, since a power cut can leave a block of zeros."""
+    return records.view(np.uint32).sum(axis=1, dtype=np.uint32) + np.uint32(1)

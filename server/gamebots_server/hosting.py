@@ -1,18 +1,21 @@
 """A bot while the server has it open, and the sessions that play it."""
 
+import math
 from collections import Counter, deque
 from dataclasses import dataclass, field
 
 import numpy as np
 
-from gamebots.arrays import Ints
+from gamebots.arrays import Doubles, Floats, Ints
 from gamebots.botfile import Card
 from gamebots.errors import Refused
 from gamebots.learner import Policy
 from gamebots.lives import Lives
-from gamebots.protocol import MAX_ID_LENGTH
+from gamebots.protocol import MAX_ID_LENGTH, MAX_PARTS
+from gamebots.skill import Dial
+from gamebots.spaces import Spaces
 from gamebots.steps import record_width
-from gamebots_server.codec import AgentId, Reply
+from gamebots_server.codec import AgentId, Batch, Reply
 from gamebots_server.learner_messages import Feed
 
 Route = list[bytes]  # the envelope that takes a reply back
@@ -31,11 +34,18 @@ class Session:
     learns: bool
     lockstep: bool
     seen: float
+    spaces: Spaces  # as its hello gave them, with its own reward parts
+    extra_weights: Floats | None
+    dial: Dial | None = None
     seq: float | None = None  # of the last state accepted
     slots: dict[AgentId, int] = field(default_factory=dict)
     ids: list[AgentId] = field(default_factory=list)  # of the last state
     rows: Ints = field(default_factory=lambda: _NO_SLOTS)  # their slots
     held: deque[tuple[int, Route, Reply]] = field(default_factory=deque)  # each until `learned` reaches it
+
+    def set_skill(self, skill: float | str) -> None:
+        self.dial = self.dial or Dial()
+        self.dial.set(skill)
 
 
 class Host:
@@ -50,6 +60,8 @@ class Host:
         self.error: str | None = None
         self.restarts = 0
         self.retry_at = 0.0  # a learner that failed is left alone until then
+        self.reply_seconds: deque[float] = deque(maxlen=1000)
+        self._parts: dict[tuple[str, ...], Doubles] = {}  # sums since the last feed, by their names
         step_bytes = 4 * (record_width(policy.spaces) + policy.memory_size)
         self._most_lives = min(_MOST_LIVES, _LIVES_BYTES // step_bytes)
         self._most_backlog = min(_MOST_BACKLOG, _BACKLOG_BYTES // step_bytes)
@@ -59,6 +71,19 @@ class Host:
     @property
     def steps(self) -> int:
         return self.card.steps + self.lives.pending
+
+    def answer(self, session: Session, batch: Batch) -> Floats:
+        """For the session's current agents."""
+        obs, reward, ending, mask, applied, human, dt, parts = batch
+        if parts is not None and session.learns:
+            names, counted = session.spaces.parts, parts[~self.lives.vacant(session.rows)]
+            self._parts[names] = self._parts.get(names, 0.0) + counted.sum(axis=0, dtype=np.float64)
+            if session.extra_weights is not None:
+                reward = reward + parts @ session.extra_weights
+        skill = session.dial.level if session.dial else 1.0
+        return self.lives.answer(
+            self.policy, session.rows, obs, reward, ending, mask, session.learns, applied, human, dt, skill
+        )
 
     def check_ids(self, ids: list[AgentId]) -> None:
         if len(set(ids)) < len(ids):
@@ -106,9 +131,19 @@ class Host:
             self.lives.drop(steps)
             steps.records = steps.records[:0]
         self.fed += len(steps)
+        parts = self._take_parts()
         if down or not (len(steps) or (save and self.saved < self.fed)):
             return None
-        return Feed(steps.records.tobytes(), self.fed, card.steps, card.dropped, save)
+        return Feed(steps.records.tobytes(), self.fed, card.steps, card.dropped, save, parts)
+
+    def _take_parts(self) -> dict[str, float]:
+        totals: dict[str, float] = {}
+        for names, sums in self._parts.items():
+            for name, amount in zip(names, sums.tolist(), strict=True):
+                if math.isfinite(amount) and (name in totals or len(totals) < MAX_PARTS):
+                    totals[name] = totals.get(name, 0.0) + amount
+        self._parts.clear()
+        return totals
 
     def _oldest_first(self) -> Ints:
         for session in self.sessions:

@@ -14,6 +14,7 @@ class Feed(msgspec.Struct):
     steps: int  # the bot's totals
     dropped: int
     save: bool = False
+    parts: dict[str, float] = {}  # each named part of the reward, summed since the last feed
 
 
 class Report(msgspec.Struct):

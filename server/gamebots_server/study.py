@@ -11,9 +11,9 @@ from gamebots.botfile import StoredBot, read_bot, write_bot
 from gamebots.compiled import kernel
 from gamebots.errors import GamebotsError
 from gamebots.game import GOING
-from gamebots.steps import ENDING, FOLLOWS, LIFE, REWARD, Steps, record_width
-from gamebots_server.experience import Experience
+from gamebots.steps import ENDING, FOLLOWS, LIFE, REWARD, Steps
 from gamebots_server.home import BOT_FILE
+from gamebots_server.memories import Memories
 
 SAVE_SECONDS = 3.0
 RECENT_LIVES = 20
@@ -28,7 +28,7 @@ class Study:
         self._path = folder / BOT_FILE
         bot = read_bot(self._path)
         self.card, self.learner = bot.card, bot.learner()
-        self._experience = Experience(folder, record_width(bot.policy.spaces), self.learner.capacity)
+        self._experience = Memories(folder, bot.policy.spaces, self.learner.capacity)
         if self.learner.capacity and len(recalled := self._experience.read()):
             self.learner.recall(Steps(bot.policy.spaces, recalled))
         self._running = np.zeros(2**17)  # each life's return so far; untouched pages cost nothing

@@ -8,11 +8,13 @@ from concurrent.futures import ThreadPoolExecutor
 import filelock
 
 from gamebots.botfile import Card, StoredBot
+from gamebots.copying import copy_of
 from gamebots.errors import GamebotsError, Refused
 from gamebots.game import Frame
 from gamebots.headless import Seats
 from gamebots.learner import Policy
 from gamebots.registry import DEFAULT_LEARNER
+from gamebots.reward_parts import extra_weights
 from gamebots_server.admission import check_same_bot
 from gamebots_server.codec import Hello
 from gamebots_server.core import MAX_BOTS
@@ -36,9 +38,10 @@ log = logging.getLogger("gamebots")
 
 def warm_up(policy: Policy) -> None:
     """Compile what a reply will need."""
-    seats, frame = Seats(policy, 1, 0), Frame.empty(policy.spaces, 1)
+    seats, frame = Seats(policy, 1, 0, skill=0.5), Frame.empty(policy.spaces, 1)
     for learn in (False, True):
         seats.answer(policy, frame, learn)
+    seats.lives.values(policy)
 
 
 class Workshop:
@@ -71,6 +74,8 @@ class Workshop:
         lock = None
         try:
             bot = self._load(hello)  # first, so that a refusal leaves no trace on the disk
+            if hello.learns:
+                extra_weights(bot.policy.settings.weights, hello.spaces.parts)
             warm_up(bot.policy)
             if hello.learns:
                 lock = self._home.claim(hello.bot)
@@ -93,6 +98,10 @@ class Workshop:
         if hello.learns and not home.has(name):
             seed = secrets.randbits(32) if hello.seed is None else int(hello.seed) % 2**63
             settings = dict(hello.settings or {})  # type: ignore[arg-type]
+            if hello.copy is not None:
+                original = home.read(hello.copy)
+                check_same_bot(hello.copy, original.card, hello.spaces, hello.learner, None, home.option)
+                return copy_of(original, settings, seed)
             return StoredBot.blank(hello.spaces, hello.learner or DEFAULT_LEARNER, settings, seed)
         bot = home.read(name)
         check_same_bot(name, bot.card, hello.spaces, hello.learner, hello.settings, home.option)

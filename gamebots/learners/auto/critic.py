@@ -24,7 +24,7 @@ from gamebots.neural.actor import best_option
 from gamebots.neural.network import Network, Pass, Shape, forward, squash
 from gamebots.scaling import scale
 from gamebots.spaces import Spaces
-from gamebots.steps import ENDING, HEAD, REWARD
+from gamebots.steps import DURATION, ENDING, HEAD, REWARD
 
 SQUARE_GAIN = 2.0
 TRACE = 0.85
@@ -84,7 +84,8 @@ def reprice(
         ahead = gauges[VALUE_MEAN] + gauges[VALUE_SPREAD] * value
         if successor >= 0:
             ahead += TRACE * math.exp(-strayed) * (replay.target[successor] - ahead)
-        replay.target[picks[row]] = step[REWARD] + (0.0 if step[ENDING] == TERMINATED else discount * ahead)
+        ahead *= discount if step[DURATION] == 1 else discount ** step[DURATION]
+        replay.target[picks[row]] = step[REWARD] + (0.0 if step[ENDING] == TERMINATED else ahead)
 
 
 @kernel

@@ -36,12 +36,15 @@ class Auto(Learner):
     def blank(
         cls, spaces: Spaces, settings: AutoSettings, rng: np.random.Generator
     ) -> tuple[Tensors, Tensors]:
-        policy = blank_actor(spaces, settings.hidden, rng) | {"exploration": np.array([0.3, 1.0])}
         critic = critic_shape(spaces, settings.hidden)
+        policy = blank_actor(spaces, settings.hidden, rng) | {
+            "exploration": np.array([0.3, 1.0]),
+            "critic": initial_weights(critic, rng, output_gain=0.1),
+            "value_units": np.zeros(2),
+        }
         state = {
             "actor": policy["actor"].copy(),
             "actor_moments": blank_moments(actor_shape(spaces, settings.hidden)),
-            "critic": initial_weights(critic, rng, output_gain=0.1),
             "critic_moments": blank_moments(critic),
             "gauges": np.zeros(gauges.COUNT),
         }
@@ -53,8 +56,8 @@ class Auto(Learner):
         self.capacity = min(_MOST_STEPS, _REPLAY_BYTES // (4 * width))
         self._replay = Replay.empty(self.capacity, width)
         self._latest = np.full(16, -1, np.int64)
-        self._actor = self._trainee("actor", policy.shape)
-        self._critic = self._trainee("critic", critic_shape(spaces, self.settings.hidden))
+        self._actor = self._trainee(state, "actor", policy.shape)
+        self._critic = self._trainee(policy.tensors, "critic", critic_shape(spaces, self.settings.hidden))
         self._discount = self.settings.discount
         if self._discount is None:
             self._discount = default_discount(spaces, _LOOK_AHEAD_SECONDS)
@@ -88,9 +91,9 @@ class Auto(Learner):
         self._spare -= count
         return count
 
-    def _trainee(self, name: str, shape: Shape) -> Trainee:
-        network = Network.of(shape, self.state[name])
-        self.state[name] = network.weights
+    def _trainee(self, tensors: Tensors, name: str, shape: Shape) -> Trainee:
+        network = Network.of(shape, tensors[name])
+        tensors[name] = network.weights
         moments = self.state[f"{name}_moments"]
         return Trainee(network, Network.of(shape), moments, Pass.of(shape, BATCH), Slopes.of(shape, BATCH))
 
@@ -126,6 +129,7 @@ class Auto(Learner):
                 tensors["moments"], self.spaces.choice_sizes, self.state["gauges"], self._pace(), self._picks,
                 self._stream,
             )  # fmt: skip
+            tensors["value_units"][:] = self.state["gauges"][[gauges.VALUE_MEAN, gauges.VALUE_SPREAD]]
             self._set_exploration()
         return count
 

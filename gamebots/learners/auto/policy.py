@@ -3,6 +3,7 @@
 import math
 from typing import Annotated
 
+import numpy as np
 from msgspec import Meta
 
 from gamebots.arrays import Bytes, Doubles, Floats, Ints, Tensors
@@ -11,7 +12,10 @@ from gamebots.compiled import kernel
 from gamebots.exploration import dash, drift
 from gamebots.horizon import decisions_in
 from gamebots.learner import Settings, Turn
+from gamebots.learners.auto.critic import critic_shape, judge
 from gamebots.neural.actor import ActorPolicy, choose, to_bounds
+from gamebots.neural.network import Network, Pass
+from gamebots.scaling import scale
 from gamebots.spaces import Spaces
 
 # The tensor "exploration": the noise on continuous values in [-1, 1], and the urge to dash, from 0 to 1.
@@ -50,6 +54,17 @@ class AutoPolicy(ActorPolicy):
         _act(
             turn.actions, self.outputs(turn.obs), turn.mask, turn.memory, turn.rng, explore, *self._constants
         )
+
+    def values(self, turn: Turn) -> Floats:
+        spaces, rows, (mean, spread) = self.spaces, len(turn.obs), self.tensors["value_units"]
+        shape, (low, high) = critic_shape(spaces, self.settings.hidden), spaces.bounds.astype(np.float64)
+        judging, (values, options) = Pass.of(shape, rows), np.hsplit(turn.actions, [spaces.continuous])
+        for row in range(rows):
+            scale(self.tensors["moments"], turn.obs[row], judging.inputs[row])
+        judging.inputs[:, spaces.size :][:, : spaces.continuous] = (2 * values - low - high) / (high - low)
+        judge(Network.of(shape, self.tensors["critic"]), judging, spaces.size, rows)
+        taken = 1 + np.cumsum(spaces.choice_sizes) - spaces.choice_sizes + options.astype(np.int64)
+        return mean + spread * (judging.outputs[:, 0] + np.take_along_axis(judging.outputs, taken, 1).sum(1))
 
 
 @kernel
