@@ -73,7 +73,7 @@ class Compiled:
         self.step(np.zeros((len(seeds), 1), np.float32))
 
     def step(self, actions):
-        self.rules(self.states, self.ages, self.rngs, actions, *self.frame)
+        self.rules(self.states, self.ages, self.rngs, actions, *self.frame[:5])
 
 
 def mountain_car(matches):

@@ -36,7 +36,7 @@ class Queues:
         self.frame.ending[:] = GOING
 
     def step(self, actions):
-        obs, reward, ending, _, score = self.frame
+        obs, reward, ending, _, score, _ = self.frame
         if self.age == DAY:
             obs[:] = reward[:] = score[:] = self.age = 0
         else:

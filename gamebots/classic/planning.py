@@ -41,8 +41,8 @@ class Model:
     def states(self) -> int:
         return len(self.odds)
 
-    def action_values(self, values: Array, discount: float) -> Doubles:
-        """One backup: Q for every state and action, given the values of the next states."""
+    def action_values(self, values: Array, discount: float | Doubles) -> Doubles:
+        """One backup: Q for every state and action, from the next values. Outcomes may differ in discount."""
         onward = np.append(values, 0.0)[self.next_states]
         return np.einsum("sak,sak->sa", self.odds, self.rewards + discount * onward)
 

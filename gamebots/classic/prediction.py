@@ -20,11 +20,14 @@ class Episode(NamedTuple):
     rewards: Sequence[float]
 
 
-def discounted_returns(rewards: Sequence[float], discount: float, tail: float = 0.0) -> list[float]:
-    """The return from each step on, where `tail` is the value of what follows the last."""
+def discounted_returns(
+    rewards: Sequence[float], discount: float | tuple[float, ...], tail: float = 0.0
+) -> list[float]:
+    """The return from each step on, with one discount or one for each. `tail` is the value of the rest."""
+    discounts = discount if isinstance(discount, tuple) else [discount] * len(rewards)
     returns = [0.0] * len(rewards)
     for t in range(len(rewards) - 1, -1, -1):
-        returns[t] = tail = rewards[t] + discount * tail
+        returns[t] = tail = rewards[t] + discounts[t] * tail
     return returns
 
 

@@ -29,8 +29,8 @@ from server_support import command_json
 CELLS = numbered(40, choices=(2,))
 
 
-def record(life, follows, cell, action, reward, next_cell, ending=GOING):
-    return [life, follows, reward, ending, 0, 0, 0, cell, action, next_cell, 1, 1, 1, 1]
+def record(life, follows, cell, action, reward, next_cell, ending=GOING, duration=1):
+    return [life, follows, reward, ending, 0, 0, 0, duration, cell, action, next_cell, 1, 1, 1, 1]
 
 
 def taught(name, records, **given):
@@ -81,6 +81,33 @@ def test_no_credit_crosses_a_gap(name):
         return taught(name, [record(0, 0, 0, 0, 0, 1), record(0, follows, 1, 0, 5, 2, TERMINATED)])[0, 0]
 
     assert first_value(follows=True) > 0 and first_value(follows=False) == 0
+
+
+@pytest.mark.parametrize(
+    ("name", "extra"),
+    [
+        ("sarsa-lambda", {"trace_decay": 1}),
+        ("q-learning", {"trace_decay": 1}),
+        ("n-step-sarsa", {}),
+        ("monte-carlo", {}),
+    ],
+)
+@settings(max_examples=10)
+@given(durations=st.lists(st.floats(0, 9), min_size=3, max_size=3))
+def test_a_late_reward_is_discounted_by_the_time_before_it(name, extra, durations):
+    steps = [
+        record(0, t > 0, t, 0, 8 * (t == 2), t + 1, TERMINATED * (t == 2), durations[t]) for t in range(3)
+    ]
+    expected = 8 * 0.9 ** np.array([durations[0] + durations[1], durations[1], 0])
+    assert taught(name, steps, step_size=1, **extra)[:3, 0] == pytest.approx(expected, rel=1e-5)
+
+
+def test_a_value_is_that_of_the_best_action_allowed():
+    policy = StoredBot.blank(CELLS, "q-learning", {"bins": 40}, 0).policy
+    policy.tensors["weights"][3] = -5, 2
+    turn = Turn.empty(policy, 2, chance.stream(0))
+    turn.obs[:], turn.mask[1, 1] = 3, 0
+    assert policy.values(turn).tolist() == [2, -5]
 
 
 def test_monte_carlo_counts_first_or_every_visit():
@@ -228,7 +255,7 @@ def test_the_vaps_gradient_matches_finite_differences(beta):
             taken = q[[0, middle, end], [first, second, third]]
             differences = paid + 0.9 * taken[1:] - taken[:-1]
             error += likelihood * ((1 - beta) * (differences**2).sum() / 2 - beta * paid @ [1, 0.9])
-            slopes = vaps_slopes(q[cells], moves, np.array([second, third]), 0.9, beta, 0.7)
+            slopes = vaps_slopes(q[cells], moves, np.array([second, third]), beta, 0.7)
             np.add.at(gradient, cells, likelihood * slopes)
         return error, gradient
 

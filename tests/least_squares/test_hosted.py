@@ -14,12 +14,13 @@ from gamebots.game import GOING, TERMINATED, Frame
 from gamebots.headless import Training, episode_scores
 from gamebots.learner import Turn
 from gamebots.learners.least_squares import hosted
+from gamebots.learners.least_squares.experience import Experience
 from gamebots.learners.least_squares.guard import Guard, Phase, Verdict
-from gamebots.learners.least_squares.problem import Experience, surprises
+from gamebots.learners.least_squares.problem import surprises
 from gamebots.losses import LOSS_NAMES
 from gamebots.registry import find_game
 from gamebots.spaces import Spaces
-from gamebots.steps import DENSITY, ENDING, HUMAN, LIFE, REWARD, VERSION, Steps, record_width
+from gamebots.steps import DENSITY, DURATION, ENDING, HUMAN, LIFE, REWARD, VERSION, Steps, record_width
 from server_support import eventually
 
 LINE = Spaces(size=1, low=(-1.0,), high=(1.0,))
@@ -41,7 +42,7 @@ class Targets:
         self.step(None)
 
     def step(self, actions):
-        obs, reward, ending, _, score = self.frame
+        obs, reward, ending, _, score, _ = self.frame
         if ending[0] == TERMINATED:
             self.targets = self.rng.uniform(-0.8, 0.8, len(obs))
             obs[:, 0], ending[:], score[:] = (self.targets + 5) * self.obs_unit, GOING, 0
@@ -190,7 +191,7 @@ def test_the_density_is_that_of_the_actions():
     assert np.mean(~inside / turn.density) == pytest.approx(4, rel=0.03)
 
 
-def steps_of(count, reward=0.0, version=0, human=0, life=0):
+def steps_of(count, reward=0.0, version=0, human=0, life=0, duration=1):
     records = np.zeros((count, record_width(LINE)), np.float32)
     records[:, REWARD], records[:, VERSION], records[:, HUMAN], records[:, LIFE] = (
         reward,
@@ -198,6 +199,7 @@ def steps_of(count, reward=0.0, version=0, human=0, life=0):
         human,
         life,
     )
+    records[:, DURATION] = duration
     return Steps(LINE, records)
 
 
@@ -228,6 +230,19 @@ def test_the_guard_gives_no_credit_for_the_steps_of_others(others):
     assert verdict_on(guard, Phase.TRIAL, others, steps_of(1000, 0.5)) is Verdict.SOLVE
 
 
+def test_the_guard_weighs_endless_lives_by_time():
+    guard = Guard(Guard.blank())
+    verdict_on(guard, Phase.RECHECK, steps_of(1000, 1))
+    assert verdict_on(guard, Phase.TRIAL, steps_of(1000, 2, duration=3)) is Verdict.SOLVE
+
+
+def test_later_play_does_not_push_a_demonstration_out():
+    experience = Experience(LINE, 8)
+    experience.add(steps_of(4, np.arange(4), human=[0, 1, 1, 0]))
+    experience.add(steps_of(50, np.arange(50)))
+    assert experience.by_life().reward.tolist() == [1, 2, 44, 45, 46, 47, 48, 49]
+
+
 def test_experience_keeps_the_newest_steps_of_each_life_in_order():
     experience = Experience(LINE, 5)
     for numbers in np.split(np.arange(20), [3, 11, 13, 17]):
@@ -253,7 +268,7 @@ def test_it_learns_through_the_server(server):
     def plays_well():
         total = 0.0
         for _ in range(200):
-            obs, reward, ending, mask, _ = (column[0] for column in game.frame)
+            obs, reward, ending, mask, *_ = (column[0] for column in game.frame)
             game.step(bot.act(obs, reward, ending == TERMINATED, mask=mask)[None])
             total += game.frame.score[0]
         return total / 100 > -0.1

@@ -14,7 +14,6 @@ from gamebots.arrays import Doubles, Floats, Ints, Tensors
 from gamebots.compiled import kernel
 from gamebots.features import Features
 from gamebots.features.encoding import COUNT
-from gamebots.horizon import default_discount
 from gamebots.learner import Settings
 from gamebots.learners.classic.discretiser import unit_actions
 from gamebots.learners.classic.rgd import Restriction, activate, restrict
@@ -22,6 +21,7 @@ from gamebots.learners.classic.settings import combine
 from gamebots.learners.classic.units import scaled_points
 from gamebots.learners.least_squares import Lspi
 from gamebots.learners.least_squares.policy import state_features
+from gamebots.learners.least_squares.problem import step_discounts
 from gamebots.learners.least_squares.settings import LspiSettings, blank_q
 from gamebots.spaces import Spaces
 from gamebots.steps import Steps
@@ -97,12 +97,9 @@ class GrowingLspi(Lspi):
             replace(q, weights=state["latest.weights"][: len(q.weights)]),
             Features.within(state, "latest"),
         )
-        actions, discount = unit_actions(spaces, steps.action), self.settings.discount
+        actions = unit_actions(spaces, steps.action)
         onward = origin + unit * q.best_values(state_features(latest, steps.next_obs), steps.next_mask)
-        targets = (
-            steps.reward
-            + (default_discount(spaces) if discount is None else discount) * onward * ~steps.terminated
-        )
+        targets = steps.reward + step_discounts(steps, self.settings) * onward
         errors = (targets - origin) / unit - q.values(state_features(latest, steps.obs), actions)
         weights = np.tile(q.weights[: q.features], (len(steps), 1))
         weights[:, : q.slope_features] += q.actions.linear_terms(actions) @ q.slope_weights

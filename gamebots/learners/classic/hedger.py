@@ -1,8 +1,10 @@
 """HEDGER (Smart and Kaelbling, 2000): Q-learning on stored points, which trusts only what they surround.
 
-It learns values and does not imitate, so a person or a script can drive first and then be outdone.
+It learns values and does not imitate, so a person or a script can drive first and then be outdone. Their
+steps are kept and rehearsed, since the points that they left are moved and replaced by later play.
 """
 
+from collections import deque
 from typing import Annotated, Any
 
 import numpy as np
@@ -18,16 +20,20 @@ from gamebots.learner import Settings, Turn
 from gamebots.learners.classic import discretiser
 from gamebots.learners.classic.base import ClassicLearner
 from gamebots.learners.classic.local_fit import UNKNOWN, Memory, closeness, locate, predict
-from gamebots.learners.classic.moves import AFTER, BEFORE, Moves
+from gamebots.learners.classic.moves import AFTER, BEFORE, Episodes, Moves
 from gamebots.learners.classic.settings import Discounting, Levels, Stepping, Straying, combine
 from gamebots.learners.classic.td import FEATURE_DECAYS
 from gamebots.learners.classic.units import scaled_points
 from gamebots.learners.classic.values import ClassicPolicy
 from gamebots.spaces import Spaces
+from gamebots.steps import Steps
 
 _MOST_DIMENSIONS, _MOST_CANDIDATES = 16, 128
 _SAME = 0.04  # a new point replaces one whose squared distance, in radii, is below this
 _DASH_SECONDS = 0.1
+_MOST_SHOWN = 15_000  # steps
+_FIRST_PASSES = 4  # over a demonstration: the first only lays the points that the others need
+_REHEARSAL = 0.1  # shown steps for each step of its own
 
 
 class _Locality(Settings, frozen=True):
@@ -187,14 +193,43 @@ class Hedger(ClassicLearner):
             "points": np.zeros((spaces.size + spaces.action_size, settings.points), np.float32),
             "weights": np.zeros(settings.points, np.float32),
             "stored": np.zeros(1, np.int64),
-        }, {"lowest_reward": np.zeros(1)}
+        }, {"lowest_value": np.zeros(1)}
+
+    def begin(self) -> None:
+        self.capacity = 4 * _MOST_SHOWN  # a host keeps a quarter as many demonstrations
+        self._shown: deque[Moves] = deque()
+        self._shown_steps, self._rehearsed, self._earned = 0, 0, 0.0
+
+    def recall(self, steps: Steps) -> None:
+        super().recall(steps)
+        for run in Episodes(self.episode_limit).all_of(Steps(self.spaces, steps.records[steps.human])):
+            self._keep(self.maker.make(run))
 
     def update(self, moves: Moves) -> None:
-        policy, unknown = self.policy, self.settings.unknown_value
-        lowest = self.state["lowest_reward"]
-        lowest[0] = min(lowest[0], moves.facts["reward"].min())
+        if moves.facts["shown"][0]:
+            self._keep(moves)
+            for _ in range(_FIRST_PASSES):
+                self._train(moves)
+            return
+        self._train(moves)
+        self._earned += _REHEARSAL * len(moves.facts) if self._shown else 0
+        while self._earned > 0:
+            self._rehearsed = (self._rehearsed + 1) % len(self._shown)
+            self._earned -= len(self._shown[self._rehearsed].facts)
+            self._train(self._shown[self._rehearsed])
+
+    def _keep(self, moves: Moves) -> None:
+        self._shown.append(moves)
+        self._shown_steps += len(moves.facts)
+        while self._shown_steps > _MOST_SHOWN:
+            self._shown_steps -= len(self._shown.popleft().facts)
+
+    def _train(self, moves: Moves) -> None:
+        policy, unknown, lowest = self.policy, self.settings.unknown_value, self.state["lowest_value"]
+        discounts = np.where(moves.facts["discount"], moves.facts["discount"], self.discount)
+        lowest[0] = min(lowest[0], (moves.facts["reward"] / np.maximum(1 - discounts, 1e-3)).min())
         if unknown is None:  # below the value of good play, or the unknown would always win
-            unknown = lowest[0] / max(1 - self.discount, 1e-3)
+            unknown = lowest[0]
         _learn(
             policy.memory, self.tensors["stored"], moves.facts, policy.queries(moves.obs, moves.applied),
             moves.allowed, policy.candidates, policy.gap, self.step_size, float(unknown),

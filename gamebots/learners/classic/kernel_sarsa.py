@@ -57,8 +57,8 @@ class KernelSarsa(GrowingLearner):
 
     def update(self, moves: Moves) -> None:
         points, owners = scaled_points(self.features, moves.obs), self.state["unit_actions"]
-        step, decay = self.step_size, self.discount * self.settings.trace_decay
-        for t, (life, action, next_action, reward, discount, first, _) in enumerate(moves.facts.tolist()):
+        step, trace_decay = self.step_size, self.settings.trace_decay
+        for t, (life, action, next_action, reward, discount, carried, *_) in enumerate(moves.facts.tolist()):
             weights, here = self.weights[: self.features.size], self._kernels(points[t, BEFORE])
             ahead = self._kernels(points[t, AFTER]) @ weights
             onward = (
@@ -67,7 +67,7 @@ class KernelSarsa(GrowingLearner):
             error = reward + discount * onward - here @ weights[:, action]
 
             trace, members = self._traces[life], self._members[action]
-            trace *= 0 if first else decay
+            trace *= trace_decay * carried
             projection = self._inverses[action] @ here[members]
             lost = 1 - here[members] @ projection
             if lost > self.settings.novelty and self.features.size < self.features.active:

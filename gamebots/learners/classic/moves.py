@@ -11,7 +11,7 @@ from gamebots.compiled import kernel
 from gamebots.game import GOING, TERMINATED
 from gamebots.learners.classic.discretiser import FiniteActions, allow, nearest_action
 from gamebots.spaces import Spaces
-from gamebots.steps import ENDING, FOLLOWS, HEAD, LIFE, REWARD, Steps, record_width
+from gamebots.steps import DURATION, ENDING, FOLLOWS, HEAD, HUMAN, LIFE, REWARD, Steps, record_width
 
 NO_ACTION = -1
 BEFORE, AFTER = 0, 1
@@ -22,9 +22,10 @@ FACTS = np.dtype(
         ("action", np.int64),
         ("next_action", np.int64),  # NO_ACTION where none was taken, or none was waited for
         ("reward", np.float64),
-        ("discount", np.float64),  # 0 into a terminal state
-        ("first", np.bool_),  # of an unbroken run of steps
-        ("last", np.bool_),
+        ("discount", np.float64),  # for the time that the move took; 0 into a terminal state
+        ("carried", np.float64),  # the discount of the move before, by which traces fade; 0 after a break
+        ("last", np.bool_),  # of an unbroken run of steps
+        ("shown", np.bool_),  # by a person
     ],
     align=True,
 )
@@ -51,7 +52,8 @@ class MoveMaker:
 
     def __init__(self, spaces: Spaces, actions: FiniteActions, discount: float, waits: bool) -> None:
         self._spaces, self._actions, self._discount, self._waits = spaces, actions, float(discount), waits
-        self._held = np.zeros((0, record_width(spaces) + 1), np.float32)  # a record, and 1 if it is there
+        # For each life: a record, 1 if that is there, and the discount of its last move.
+        self._held = np.zeros((0, record_width(spaces) + 2), np.float32)
 
     @property
     def lives(self) -> int:
@@ -98,8 +100,9 @@ def _make(
             move["life"], move["reward"] = int(step[LIFE]), step[REWARD]
             move["action"] = nearest_action(axes, applied[count, BEFORE])
             move["next_action"] = nearest_action(axes, applied[count, AFTER]) if joined else NO_ACTION
-            move["discount"] = 0.0 if step[ENDING] == TERMINATED else discount
-            move["first"], move["last"] = step[FOLLOWS] == 0, step[ENDING] != GOING if newer else not joined
+            move["discount"] = 0.0 if step[ENDING] == TERMINATED else discount ** step[DURATION]
+            move["carried"], kept[width + 1] = kept[width + 1] * step[FOLLOWS], move["discount"]
+            move["last"], move["shown"] = step[ENDING] != GOING if newer else not joined, step[HUMAN] != 0
             count += 1
         kept[width] = keeping
         for i in range(width if keeping else 0):
@@ -108,17 +111,24 @@ def _make(
 
 
 class Episodes:
-    """Sorts interleaved steps into each life's unbroken runs, of at most `longest` steps."""
+    """Sorts interleaved steps into each life's unbroken runs, of at most `longest` steps.
+
+    A run also ends where a person takes over or hands back, so that a demonstration need not wait.
+    """
 
     def __init__(self, longest: int) -> None:
         self._longest = longest
         self._open: defaultdict[int, list[Floats]] = defaultdict(list)
 
     def finished_by(self, steps: Steps) -> Iterator[Floats]:
-        marks = steps.records[:, [LIFE, FOLLOWS, ENDING]].astype(int).tolist()
-        for record, (life, follows, ending) in zip(steps.records, marks, strict=True):
-            if not follows and life in self._open:
+        marks = steps.records[:, [LIFE, FOLLOWS, ENDING, HUMAN]].astype(int).tolist()
+        for record, (life, follows, ending, human) in zip(steps.records, marks, strict=True):
+            if life in self._open and (not follows or human != self._open[life][0][HUMAN]):
                 yield np.array(self._open.pop(life))
             self._open[life].append(record)
             if ending != GOING or len(self._open[life]) >= self._longest:
                 yield np.array(self._open.pop(life))
+
+    def all_of(self, steps: Steps) -> list[Floats]:
+        """The unfinished runs too."""
+        return [*self.finished_by(steps), *map(np.array, self._open.values())]

@@ -37,7 +37,13 @@ class _Planning(Settings, frozen=True):
 
 @kernel
 def _tally(
-    facts: Array, cells: Ints, outcomes: Ints, tallies: Doubles, visits: Doubles, pay: Doubles
+    facts: Array,
+    cells: Ints,
+    outcomes: Ints,
+    tallies: Doubles,
+    discounts: Floats,
+    visits: Doubles,
+    pay: Doubles,
 ) -> None:
     for t in range(len(facts)):
         pair = cells[t, BEFORE], facts[t]["action"]
@@ -48,6 +54,7 @@ def _tally(
                 slot = k
         counts[slot] = 1 + (counts[slot] if seen[slot] == outcome else 0)
         seen[slot] = outcome
+        discounts[pair][slot] += (facts[t]["discount"] - discounts[pair][slot]) / counts[slot]
         visits[pair] += 1
         pay[pair] += (facts[t]["reward"] - pay[pair]) / visits[pair]
 
@@ -63,6 +70,7 @@ class Planner(TableLearner):
         return {"weights": weights, "guide": weights.copy()}, {
             "outcomes": np.zeros((*weights.shape, _OUTCOMES), np.int64),
             "tallies": np.zeros((*weights.shape, _OUTCOMES)),
+            "discounts": np.zeros((*weights.shape, _OUTCOMES), np.float32),  # means, for the time taken
             "visits": np.zeros(weights.shape),
             "pay": np.zeros(weights.shape),
             "offered": np.zeros(weights.shape, np.uint8),
@@ -75,7 +83,8 @@ class Planner(TableLearner):
 
     def update(self, moves: Moves) -> None:
         state, cells = self.state, self.cells(moves)
-        _tally(moves.facts, cells, state["outcomes"], state["tallies"], state["visits"], state["pay"])
+        tables = (state[name] for name in ("outcomes", "tallies", "discounts", "visits", "pay"))
+        _tally(moves.facts, cells, *tables)
         np.maximum.at(state["offered"], cells[:, BEFORE], moves.allowed[:, BEFORE])
         if self.settings.knownness == "tree":
             places = 0.5 + 0.5 * scaled_points(self.features, moves.obs[:, BEFORE])
@@ -91,7 +100,7 @@ class Planner(TableLearner):
         tallies, pay, tried = state["tallies"][cells], state["pay"][cells], state["visits"][cells] > 0
         odds = tallies / np.maximum(tallies.sum(2, keepdims=True), 1)
         model = Model(odds, state["outcomes"][cells], pay[:, :, None])
-        horizon = 1 / max(1 - self.discount, 1e-3)
+        horizon = 1 / max(1 - max(self.discount, state["discounts"][cells].max()), 1e-3)
         # To explore, the unknown is worth the most that anything could be; to play well, the least.
         best, worst = horizon * max(pay.max(), 0), horizon * min(pay.min(), 0)
         self._iterate(
@@ -102,10 +111,11 @@ class Planner(TableLearner):
     def _iterate(self, table: Floats, model: Model, cells: Ints, known: Array, unknown: float) -> None:
         """Q = known (r + discount V') + (1 - known) unknown, going on from the last plan."""
         q, values = table[cells].astype(float), np.full(len(table), float(unknown))
+        discounts = self.state["discounts"][cells].astype(float)
         barred = np.where(self.state["offered"][cells], 0, -np.inf)
         for _ in range(self.settings.sweeps):
             values[cells] = np.asfortranarray(q + barred).max(1)
-            q = unknown + known * (model.action_values(values, self.discount) - unknown)
+            q = unknown + known * (model.action_values(values, discounts) - unknown)
         table[:] = unknown
         table[cells] = q
 

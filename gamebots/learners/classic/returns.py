@@ -24,7 +24,7 @@ from gamebots.learners.classic.td import TABLE_DECAYS
 _GROUPS = Discounting, Averaging, Exploring, Hoping, Binning, Levels
 _LONGEST_EPISODE = 1000  # a life that goes on is cut here, as by a time limit
 
-Visit = tuple[int, int, float]  # cell, action, reward
+Visit = tuple[int, int, float, float]  # cell, action, reward, discount
 
 
 class _Windowed(Averager):
@@ -47,15 +47,16 @@ class _Windowed(Averager):
         for t, ((cell, next_cell), facts) in enumerate(
             zip(self.cells(moves).tolist(), moves.facts.tolist(), strict=True)
         ):
-            life, action, next_action, reward, discount, _, last = facts
+            life, action, next_action, reward, discount, _, last, _ = facts
             window = self._windows[life]
-            window.append((cell, action, reward))
+            window.append((cell, action, reward, discount))
             if count := self.ripe(window, last):
                 tail = 0.0
                 if discount:
                     taken = moves.allowed[t, AFTER] != 0 if next_action == NO_ACTION else [next_action]
                     tail = float(q[next_cell][taken].max())
-                returns = discounted_returns([visit[2] for visit in window], self.discount, tail)
+                *_, rewards, discounts = zip(*window, strict=True)
+                returns = discounted_returns(rewards, discounts, tail)
                 due += self.counted([(*window[k][:2], returns[k]) for k in range(count)])
                 del window[:count]
         if due:

@@ -50,18 +50,17 @@ def squared_length(values: Floats) -> float:
 @kernel
 def _learn(
     weights: Floats, flat_weights: Floats, facts: Array, allowed: Bytes, indices: Ints, values: Floats,
-    marked: Ints, marks: Floats, traces: Traces, step: float, decay: float, replacing: bool, on_policy: bool,
-    loss: int, parameter: float, errors: Doubles,
+    marked: Ints, marks: Floats, traces: Traces, step: float, trace_decay: float, replacing: bool,
+    on_policy: bool, loss: int, parameter: float, errors: Doubles,
 ) -> None:  # fmt: skip
     for t in range(len(facts)):
         move, here, amounts = facts[t], indices[t, BEFORE], values[t, BEFORE]
         life, action = move["life"], move["action"]
         errors[t] = td_error(weights, move, allowed[t], indices[t], values[t])[0]
-        cut = move["first"]
-        if decay and not on_policy:  # Watkins: what follows an exploring action says nothing of the best one
+        fading = trace_decay * move["carried"]
+        if fading and not on_policy:  # Watkins: what follows an exploring action says nothing of the best one
             best = best_action(weights, here, amounts, allowed[t, BEFORE])
-            cut |= value(weights, here, amounts, action) < value(weights, here, amounts, best)
-        fading = 0.0 if cut else decay
+            fading *= value(weights, here, amounts, action) >= value(weights, here, amounts, best)
         mark(traces, life, fading, replacing, marked[t, BEFORE], marks[t, BEFORE], action, weights.shape[1])
         follow(traces, life, flat_weights, step / squared_length(amounts) * psi(errors[t], loss, parameter))
 
@@ -69,13 +68,14 @@ def _learn(
 class TemporalDifference(ClassicLearner):
     def begin(self) -> None:
         settings = self.settings
-        self._decay = float(self.discount * getattr(settings, "trace_decay", 0))
-        self._traces = Traces.empty(self.weights.size, self.marks_per_move(), self._decay)
+        self._trace_decay = float(getattr(settings, "trace_decay", 0))
+        usual_decay = self.discount * self._trace_decay
+        self._traces = Traces.empty(self.weights.size, self.marks_per_move(), usual_decay)
         self._loss = loss_of(settings) if hasattr(settings, "loss") else (SQUARED, 0.0)
         binary = getattr(settings, "features", "tiles") == "tiles"
         self._replacing = binary and getattr(settings, "traces", "replacing") == "replacing"
         # Dense features overlap from step to step, so their trace is that many times as long as they are.
-        self._damping = 1.0 if binary else max(1 - self._decay, 0.01)
+        self._damping = 1.0 if binary else max(1 - usual_decay, 0.01)
 
     def marks_per_move(self) -> int:
         return self.features.active
@@ -90,7 +90,8 @@ class TemporalDifference(ClassicLearner):
         weights, errors = self.weights, np.empty(len(moves.facts))
         _learn(
             weights, weights.reshape(-1), moves.facts, moves.allowed, *read, *written, self._traces,
-            self.step_size * self._damping, self._decay, self._replacing, self.on_policy, *self._loss, errors,
+            self.step_size * self._damping, self._trace_decay, self._replacing, self.on_policy, *self._loss,
+            errors,
         )  # fmt: skip
         return errors
 

@@ -62,6 +62,12 @@ class ValuePolicy(ClassicPolicy):
             turn.actions, turn.density, *self._scratch,
         )  # fmt: skip
 
+    def values(self, turn: Turn) -> Floats:
+        weights = self.tensors["weights"]
+        indices, amounts = describe(self.features, turn.obs, len(weights))
+        allowed = turn.mask[:, self.actions.needs].all(2)
+        return np.where(allowed, np.einsum("rj,rja->ra", amounts, weights[indices]), -np.inf).max(1)
+
 
 @kernel
 def value(weights: Floats, indices: Ints, values: Floats, action: int) -> float:

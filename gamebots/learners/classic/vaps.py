@@ -21,18 +21,19 @@ class _Blend(Settings, frozen=True):
 
 
 def vaps_slopes(
-    worths: Doubles, moves: Moves, next_actions: Ints, discount: float, beta: float, temperature: float
+    worths: Doubles, moves: Moves, next_actions: Ints, beta: float, temperature: float
 ) -> Doubles:
     """A sample of the gradient of an episode's expected error, with respect to `worths`.
 
     `worths` is Q before and after each move, for every action. The error of step t is
-    (1 - beta) d^2 / 2 - beta discount^t r, where d is SARSA's.
+    (1 - beta) d^2 / 2 - beta g r, where d is SARSA's and g the discount from the episode's start.
     """
     facts, steps = moves.facts, np.arange(len(moves.facts))
     taken = steps[:, None], [BEFORE, AFTER], np.column_stack([facts["action"], next_actions])
     signs = np.column_stack([np.full(len(steps), -1.0), facts["discount"]])
     differences = facts["reward"] + (signs * worths[taken]).sum(1)
-    errors = (1 - beta) * differences**2 / 2 - beta * discount**steps * facts["reward"]
+    discounts = np.append(1, facts["discount"][:-1]).cumprod()
+    errors = (1 - beta) * differences**2 / 2 - beta * discounts * facts["reward"]
 
     # An action answers for every error from its own step on, and as a' for the TD error of the step before.
     blame = np.column_stack([errors[::-1].cumsum()[::-1], (1 - beta) * differences**2 / 2])
@@ -61,7 +62,7 @@ class Vaps(LinearLearner):
         odds = softmax(worths, moves, temperature)[-1, AFTER]
         drawn = np.argmax(odds / self.rng.exponential(size=len(odds)))
         next_actions = np.append(moves.facts["action"][1:], drawn)
-        slopes = vaps_slopes(worths, moves, next_actions, self.discount, self.settings.beta, temperature)
+        slopes = vaps_slopes(worths, moves, next_actions, self.settings.beta, temperature)
         self._descend(indices, values, slopes)
 
     def _descend(self, indices: Ints, values: Floats, slopes: Doubles) -> None:

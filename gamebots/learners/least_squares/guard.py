@@ -9,20 +9,22 @@ from enum import Enum, IntEnum, auto
 
 import numpy as np
 
-from gamebots.arrays import Doubles, Floats, Tensors
+from gamebots.arrays import Doubles, Floats, Ints, Tensors
 from gamebots.compiled import kernel
 from gamebots.game import GOING, TERMINATED
-from gamebots.steps import ENDING, HUMAN, REWARD, VERSION, Steps
+from gamebots.steps import DURATION, ENDING, HUMAN, REWARD, VERSION, Steps
 
 LONGEST_LIFE = 1000
 ROUNDS_TO_WIN = 3
 
 # A record: sums over a policy's own steps; its rounds; then steps that a person took, and steps of any kind.
-_REWARDS, _TERMINATIONS, _ENDINGS, _OWN_STEPS, _ROUNDS, _SHOWN_STEPS, _ALL_STEPS = range(7)
-_PHASE, _SEEN, _NOISELESS_LEAD, _TRIALS_LOST = range(4)
+_REWARDS, _TERMINATIONS, _ENDINGS, _TIME, _OWN_STEPS, _ROUNDS, _SHOWN_STEPS, _ALL_STEPS = range(8)
+_PHASE, _SEEN, _NOISELESS_LEAD, _TRIALS_LOST, _SINCE_SHOWN = range(5)
 
 _SHORTEST_ROUND, _LONGEST_ROUND, _ROUND_SHARE = 200, 2000, 0.05  # the share is of all steps so far
 _STEPS_PER_LIFE, _PATIENCE = 100, 400  # the least that a round gives each life, and the most if it seeks
+_LIVES_EACH = 10  # so many whole lives for each agent are enough too, however short
+_SHORTEST_LESSON = 20  # steps
 _FADING = 0.7  # of the best policy's record, each time that it plays again
 _RECENT = 5
 _RECHECK_EVERY = 2  # lost trials
@@ -44,11 +46,11 @@ class Verdict(Enum):
 
 
 def score(record: Doubles) -> float:
-    """Reward per life, as if lives also ended by chance once in LONGEST_LIFE steps.
+    """Reward per life, as if lives also ended by chance once in LONGEST_LIFE decisions.
 
     Sums are all that this needs, so it serves lives that are interleaved, cut short or endless.
     """
-    return record[_REWARDS] / (record[_TERMINATIONS] + record[_OWN_STEPS] / LONGEST_LIFE)
+    return record[_REWARDS] / (record[_TERMINATIONS] + max(record[_TIME], 1) / LONGEST_LIFE)
 
 
 class Guard:
@@ -63,14 +65,23 @@ class Guard:
     @staticmethod
     def blank() -> Tensors:
         return {
-            "guard.records": np.zeros((3, 7)),
+            "guard.records": np.zeros((3, 8)),
             "guard.recent": np.full(_RECENT, np.finfo(float).min),
-            "guard.counts": np.zeros(4, np.int64),
+            "guard.counts": np.zeros(5, np.int64),
         }
 
     @property
     def seen(self) -> int:
         return int(self._counts[_SEEN])
+
+    @property
+    def since_shown(self) -> int:
+        """The steps since the last that a person took."""
+        return max(int(self._counts[_SINCE_SHOWN]), 0)
+
+    @property
+    def _lesson_is_over(self) -> bool:
+        return self._round[_SHOWN_STEPS] >= _SHORTEST_LESSON and self.since_shown > 3 * len(self._lives)
 
     @property
     def has_tested_at_length(self) -> bool:
@@ -85,25 +96,26 @@ class Guard:
 
     def watch(self, steps: Steps, version: int) -> None:
         """Only steps that this version of the policy chose count for or against it."""
-        just_ended = _tally(steps.records, version % 2**24, self._round)
+        just_ended = _tally(steps.records, version % 2**24, self._round, self._counts)
         self._counts[_SEEN] += len(steps)
         self._lives.update(steps.life.tolist())
         record, lives = self._round.tolist(), len(self._lives)
         played = record[_OWN_STEPS] + record[_SHOWN_STEPS]
-        enough = max(min(_ROUND_SHARE * self.seen, _LONGEST_ROUND), _SHORTEST_ROUND, _STEPS_PER_LIFE * lives)
+        for_each = _STEPS_PER_LIFE * lives if record[_ENDINGS] < _LIVES_EACH * lives else 0
+        enough = max(min(_ROUND_SHARE * self.seen, _LONGEST_ROUND), _SHORTEST_ROUND, for_each)
         # Whole lives compare fairly, so a round waits for them if they come soon enough.
         patience = (_PATIENCE, LONGEST_LIFE, lives * LONGEST_LIFE, lives * LONGEST_LIFE)[self._counts[_PHASE]]
         whole = just_ended and record[_ENDINGS] >= lives
         self.round_is_over |= played >= enough and (whole or played >= patience)
         # Steps may never come from this version, as when they are replayed from a file.
-        self.round_is_over |= record[_ALL_STEPS] >= 5 * max(enough, patience)
+        self.round_is_over |= record[_ALL_STEPS] >= 5 * max(enough, patience) or self._lesson_is_over
 
     def judge(self) -> Verdict:
         """What should follow the round that is over."""
         latest, counts = self._round, self._counts
         phase, latest[_ROUNDS] = counts[_PHASE], 1
         counts[_NOISELESS_LEAD] += latest[_OWN_STEPS] * (1 if phase >= Phase.TRIAL else -1)
-        if latest[_OWN_STEPS] < latest[_ALL_STEPS] / 10:
+        if latest[_OWN_STEPS] < latest[_ALL_STEPS] / 10 or self._lesson_is_over:
             # A bot that has only ever watched has no record to defend.
             return Verdict.SOLVE if self._best[_OWN_STEPS] else Verdict.TRUST
         if phase == Phase.SEEKING:
@@ -136,15 +148,17 @@ class Guard:
 
 
 @kernel
-def _tally(records: Floats, version: int, record: Doubles) -> bool:
+def _tally(records: Floats, version: int, record: Doubles, counts: Ints) -> bool:
     ended = False
     for step in records:
         record[_ALL_STEPS] += 1
+        counts[_SINCE_SHOWN] = 0 if step[HUMAN] else counts[_SINCE_SHOWN] + 1
         if step[HUMAN]:
             record[_SHOWN_STEPS] += 1
         elif step[VERSION] == version:
             record[_REWARDS] += step[REWARD]
             record[_TERMINATIONS] += step[ENDING] == TERMINATED
+            record[_TIME] += step[DURATION]
             record[_OWN_STEPS] += 1
         else:
             continue

@@ -11,9 +11,11 @@ import numpy as np
 from gamebots.arrays import Doubles, Tensors
 from gamebots.features import Features, check_features, feature_count, fit_features
 from gamebots.learner import Learner
+from gamebots.learners.least_squares import foils
+from gamebots.learners.least_squares.experience import Experience
 from gamebots.learners.least_squares.guard import Guard, Phase, Verdict
 from gamebots.learners.least_squares.policy import QuadraticPolicy, state_features
-from gamebots.learners.least_squares.problem import Experience, Problem, pose, surprises
+from gamebots.learners.least_squares.problem import Problem, pose, surprises
 from gamebots.learners.least_squares.quadratic import QuadraticQ
 from gamebots.learners.least_squares.settings import FqiSettings, LeastSquaresSettings, LspiSettings, blank_q
 from gamebots.learners.least_squares.solvers import Method, Samples, fqi, lspi, regress
@@ -79,8 +81,7 @@ class LeastSquares(Learner):
         return QuadraticPolicy.blank(features, q, noise), state
 
     def add(self, steps: Steps) -> None:
-        if not self._guard.has_tested_at_length or steps.human.any():
-            self._experience.add(steps)
+        self._experience.add(steps, own=not self._guard.has_tested_at_length)
         self._guard.watch(steps, self.policy.version)
 
     def recall(self, steps: Steps) -> None:
@@ -133,7 +134,8 @@ class LeastSquares(Learner):
         guard.begin(Phase.SEEKING if seeking else Phase.EXPLORING)
 
     def _should_seek(self, steps: Steps) -> bool:
-        if self.settings.knownness == "never":
+        just_shown = self._guard.since_shown < foils.HALF_LIFE and steps.human.any()
+        if self.settings.knownness == "never" or just_shown:
             return False
         found, heads = surprises(steps), self.rng.random() < 0.5
         wanted = self.settings.knownness == "always" or found < _MANY_SURPRISES
@@ -158,7 +160,8 @@ class LeastSquares(Learner):
         if self.state["latest.units"].any():
             q = regress(q, problem.samples, self._latest_values(steps, problem), method)
             yield
-        for iterate in islice(self._iterate(q, problem.samples, method), settings.iterations):
+        samples = foils.with_foils(problem.samples, steps, self._guard.since_shown, self.rng)
+        for iterate in islice(self._iterate(q, samples, method), settings.iterations):
             q = iterate
             yield
         self.policy.play(features, q)

@@ -11,35 +11,10 @@ from gamebots.learners.least_squares.knownness import knownness
 from gamebots.learners.least_squares.policy import state_features
 from gamebots.learners.least_squares.settings import LeastSquaresSettings
 from gamebots.learners.least_squares.solvers import Samples
-from gamebots.spaces import Spaces
-from gamebots.steps import LIFE, Steps, record_width
+from gamebots.steps import Steps
 
 _DENSITY_RANGE = 3.0  # densities are held within this factor of their median, or a few rows would decide all
-
-
-class Experience:
-    """The newest steps, in a ring."""
-
-    def __init__(self, spaces: Spaces, capacity: int) -> None:
-        self._spaces = spaces
-        self._records = np.empty((capacity, record_width(spaces)), np.float32)
-        self._added = 0
-
-    def add(self, steps: Steps) -> None:
-        capacity = len(self._records)
-        records, at = steps.records[-capacity:], self._added % capacity
-        fitting = min(len(records), capacity - at)
-        self._records[at : at + fitting] = records[:fitting]
-        self._records[: len(records) - fitting] = records[fitting:]
-        self._added += len(records)
-
-    def by_life(self) -> Steps:
-        """A copy, with each life's steps together and in order."""
-        capacity = len(self._records)
-        order = np.arange(max(self._added - capacity, 0), self._added) % capacity
-        return Steps(
-            self._spaces, self._records[order[np.argsort(self._records[order, LIFE], kind="stable")]]
-        )
+_SHORTEST = 0.01  # of a decision: a step that takes no time would leave values unbounded
 
 
 class Problem(NamedTuple):
@@ -56,7 +31,7 @@ def surprises(steps: Steps) -> int:
 
     With none, the best that can be learned is to stand still.
     """
-    rewards, effort = steps.reward.astype(float), _unit_actions(steps)[:, : steps.spaces.continuous]
+    rewards, effort = steps.reward.astype(float), unit_actions(steps)[:, : steps.spaces.continuous]
     terms = np.column_stack([np.ones(len(steps)), effort, effort**2])
     low, high = np.quantile(rewards, [0.02, 0.98], method="nearest")
     usual = (low <= rewards) & (rewards <= high)
@@ -64,11 +39,16 @@ def surprises(steps: Steps) -> int:
     return int(np.count_nonzero(steps.terminated | (np.abs(rewards - expected) > 1e-4 * max(-low, high))))
 
 
+def step_discounts(steps: Steps, settings: LeastSquaresSettings) -> Doubles:
+    """For the time that each step took, and 0 into a terminal state."""
+    discount = default_discount(steps.spaces) if settings.discount is None else settings.discount
+    return discount ** np.maximum(steps.duration.astype(float), _SHORTEST) * ~steps.terminated
+
+
 def pose(steps: Steps, features: Features, settings: LeastSquaresSettings, seeking: bool) -> Problem:
     """With `seeking`, a step into a little-known state is taken to earn more than any seen so far."""
     spaces = steps.spaces
-    discount = default_discount(spaces) if settings.discount is None else settings.discount
-    rewards, discounts = steps.reward.astype(float), discount * ~steps.terminated
+    rewards, discounts = steps.reward.astype(float), step_discounts(steps, settings)
     next_features = state_features(features, steps.next_obs)
     # A return lies between the best and worst of these: a reward for ever, or once if it ends the life.
     extremes = rewards / (1 - discounts)
@@ -83,7 +63,7 @@ def pose(steps: Steps, features: Features, settings: LeastSquaresSettings, seeki
     same_life = np.diff(steps.life, prepend=-1) == 0  # though steps between may not have been kept
     samples = Samples(
         features=state_features(features, steps.obs),
-        actions=_unit_actions(steps),
+        actions=unit_actions(steps),
         rewards=(rewards - (1 - discounts) * origin) / unit,
         next_features=next_features,
         discounts=discounts,
@@ -94,7 +74,7 @@ def pose(steps: Steps, features: Features, settings: LeastSquaresSettings, seeki
     return Problem(samples, ((lowest - origin) / unit, (highest - origin) / unit), origin, unit)
 
 
-def _unit_actions(steps: Steps) -> Doubles:
+def unit_actions(steps: Steps) -> Doubles:
     actions, (low, high) = steps.action.astype(float), steps.spaces.bounds.astype(float)
     actions[:, : len(low)] = (2 * actions[:, : len(low)] - low - high) / np.where(high > low, high - low, 1)
     return actions
