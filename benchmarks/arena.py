@@ -15,7 +15,7 @@ from gamebots.game import Play
 from gamebots_games.arena import ArenaOptions
 from gamebots_games.arena.matches import Deathmatch
 from gamebots_games.arena.senses import SPACES
-from gamebots_games.arena.state import DEATHS, FRAMES_PER_DECISION, HITS, KILLS, LEVELS, SHOTS
+from gamebots_games.arena.state import DEATHS, FRAMES_PER_DECISION, HITS, KILLS, LEVELS, ROOKIE, SHOTS
 from gamebots_games.ui import require_pygame
 
 WINDOW_SECONDS = 20
@@ -40,7 +40,7 @@ def rules() -> None:
 
 
 def ladder() -> None:
-    for weaker, stronger in pairwise(range(len(LEVELS))):
+    for weaker, stronger in pairwise(range(ROOKIE, len(LEVELS))):
         game = Deathmatch(500, ArenaOptions(players=2))
         game.scripts[:] = [weaker, stronger] * 500
         while not game.over[0]:

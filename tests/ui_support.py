@@ -4,7 +4,7 @@ import os
 import shutil
 import subprocess
 import sys
-import time
+from collections import namedtuple
 
 import numpy as np
 import pygame
@@ -12,15 +12,34 @@ import pytest
 from PIL import ImageGrab
 
 from gamebots_games.ui.window import Window
+from server_support import eventually
+
+Row = namedtuple("Row", "agent reward terminated truncated applied human parts_sum")
 
 
-def wait_until(condition, what, seconds=90):
-    """Returns the condition's first true value."""
-    deadline = time.monotonic() + seconds
-    while not (value := condition()):
-        assert time.monotonic() < deadline, f"Gave up waiting for {what}"
-        time.sleep(0.05)
-    return value
+class Listener:
+    """Stands in for the client: it answers with `player`, and notes what it is told."""
+
+    steps, wanted_skill, asks_values = 0, 1.0, False
+    skill = property(lambda self: 0.3, lambda self, skill: setattr(self, "wanted_skill", skill))
+
+    def __init__(self, player):
+        self.player, self.rows, self.results = player, [], []
+
+    def act(self, obs, reward, terminated, truncated, applied=None, human=False, parts=()):
+        applied = None if applied is None else applied.tolist()
+        self.rows.append(Row(0, reward, terminated, truncated, applied, human, sum(parts)))
+        return self.player(obs[None])[0]
+
+    def act_batch(self, ids, obs, reward, terminated, truncated, mask, applied, human, parts):
+        self.rows += map(Row, ids, reward, terminated, truncated, applied.tolist(), human, parts.sum(axis=1))
+        return self.player(obs)
+
+    def value(self, agent):
+        return len(self.rows) / 100 if self.asks_values else None
+
+    def result(self, result):
+        self.results.append(result)
 
 
 class Screen:
@@ -57,7 +76,7 @@ class Screen:
             assert program.poll() is None, program.stdout.read()
             return self.xdotool("search", "--onlyvisible", "--pid", program.pid, check=False).split()
 
-        self.window = wait_until(window, "a window")[0]
+        self.window = eventually(window)[0]
         self.xdotool("windowfocus", self.window)
         return program
 

@@ -1,6 +1,7 @@
 """The window of a `Driving` game, where you or the bot drives."""
 
 import time
+from collections import deque
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
@@ -11,11 +12,25 @@ import gamebots
 from gamebots.arrays import Doubles, Floats
 from gamebots.game import GOING, TERMINATED, TRUNCATED, Play
 from gamebots_games.driving import Driving
-from gamebots_games.ui.canvas import ACCENT, DANGER, FAINT, GOLD, INK, MUTED, Canvas, Colour
+from gamebots_games.ui.canvas import (
+    ACCENT,
+    DANGER,
+    FAINT,
+    GOLD,
+    INK,
+    MUTED,
+    NIGHT,
+    Box,
+    Canvas,
+    Colour,
+    blend,
+)
 from gamebots_games.ui.curve import LearningCurve
-from gamebots_games.ui.inputs import PAD_RIGHT_BUMPER, PAD_Y, Inputs
+from gamebots_games.ui.inputs import PAD_RIGHT_BUMPER, Inputs
 from gamebots_games.ui.menu import Item, setting
+from gamebots_games.ui.overlay import OVERLAY_CONTROL, Overlay, Senses
 from gamebots_games.ui.sound import chime, tone
+from gamebots_games.ui.teaching import TAKE_OVER, draw_teaching, teaching_control
 from gamebots_games.ui.window import FRAME_RATE, Scene, Window
 
 FAST = 20  # times real speed, where the machine keeps up
@@ -43,15 +58,15 @@ def drive(window: Window, request: Play, kind: type[Driving], rig: Rig, discrete
 
 
 class DrivingScene(Scene):
-    controls = (("\u2190 \u2192", "drive"), ("Tab", "you or the bot"), ("F", "fast-forward"))
-
     def __init__(self, window: Window, game: Driving, bot: "gamebots.Bot", rig: Rig, human: bool) -> None:
         self.game, self.bot, self.rig, self.speaker = game, bot, rig, window.speaker
-        self.human, self.fast = human, False
+        self.fast = False
+        self._hand_over(human)
+        self.overlay = Overlay(bot, game.spaces)
+        self._trail: deque[list[float]] = deque(maxlen=90)  # the last two senses, at each step of this life
         self.curve = LearningCurve(rig.measure, span=(0, game.limit), memory=5)
         self.your_best: int | None = None
         self._drivers: set[bool] = set()  # whether each of this life's was human
-        self._waiting = human  # for a key, so that a person is never thrown in
         self._rest = 0
         self._owed = 0.0  # the part of a step that has passed
         self._push = self._unspent = 0.0
@@ -63,10 +78,12 @@ class DrivingScene(Scene):
         return [
             setting("Driver", {True: "You", False: "The bot"}, lambda: self.human, self._hand_over),
             setting("The bot's speed", {False: "Real", True: "Fast"}, lambda: self.fast, self._hurry),
+            self.overlay.menu_item(),
         ]
 
     def update(self, inputs: Inputs) -> None:
-        if inputs.pressed(pygame.K_TAB, PAD_Y):
+        self.overlay.take_keys(inputs)
+        if inputs.pressed(*TAKE_OVER):
             self._hand_over(not self.human)
         if inputs.pressed(pygame.K_f, PAD_RIGHT_BUMPER):
             self._hurry(not self.fast)
@@ -84,6 +101,8 @@ class DrivingScene(Scene):
                 self._owed -= 1
                 self._step(push)
             self._owed %= 1
+        applied = self.game.action_for(self._push) if self.human else None
+        self.overlay.note(self.game.frame.obs[0], self._advice, applied)
 
     def draw(self, canvas: Canvas) -> None:
         game, rig, colour = self.game, self.rig, GOLD if self.human else ACCENT
@@ -93,12 +112,15 @@ class DrivingScene(Scene):
         self._draw_dashboard(canvas, colour)
         footnote = f"{self.curve.count:,} tries here, {self.bot.steps:,} steps in all"
         self.curve.draw(canvas, (canvas.width - 320, 20, 300, 164), footnote)
+        self.overlay.draw(canvas, (20, 192, 300, 240), (canvas.width - 320, 192, 300, 148), self._draw_trail)
+        if self.human:
+            draw_teaching(canvas)
         if self._rest:
             won = game.frame.ending[0] == rig.success
-            canvas.banner(rig.won if won else rig.lost, 24, ACCENT if won else DANGER, 24)
+            canvas.banner(rig.won if won else rig.lost, 40, ACCENT if won else DANGER, 24)
         elif self._waiting:
-            canvas.banner(rig.goal, 24, size=22)
-            canvas.banner("Press \u2190 or \u2192 to start, or Tab to let the bot drive", 80, GOLD, 16)
+            canvas.banner(rig.goal, 40, size=22)
+            canvas.banner("Press \u2190 or \u2192 to start, or T to let the bot drive", 96, GOLD, 16)
 
     def _draw_dashboard(self, canvas: Canvas, colour: Colour) -> None:
         age, limit = int(self.game.ages[0]), self.game.limit
@@ -111,13 +133,33 @@ class DrivingScene(Scene):
             canvas.text(f"Your best: {self.your_best}", (306, 80), 14, GOLD, "midright")
         canvas.bar((34, 96, 272, 8), age / limit, colour)
         canvas.text(self.game.spaces.action_names[0].capitalize(), (34, 132), 14, INK, "midleft")
-        canvas.text("The bot learns from you" * self.human, (306, 132), 14, MUTED, "midright")
         canvas.panel((34, 150, 272, 8), FAINT)
         canvas.panel((166 + 132 * min(self._push, 0), 150, 8 + round(132 * abs(self._push)), 8), colour)
 
+    def _draw_trail(self, canvas: Canvas, box: Box, senses: Senses) -> None:
+        """Where the body is in the plane of its last two senses, and where it has lately been."""
+        (left, top, wide, high), spaces = box, self.game.spaces
+        across, up = spaces.observation_names[-2:]
+        bounds = np.array([spaces.observation_low[-2:], spaces.observation_high[-2:]])
+        canvas.panel(box, blend(NIGHT, INK, 0.07), 6)
+        canvas.panel((left, top + high / 2, wide, 1), FAINT, 0)
+        canvas.text(f"{across} \u2192", (left + wide - 6, top + high - 10), 11, MUTED, "midright")
+        canvas.text(f"\u2191 {up}", (left + 6, top + 10), 11, MUTED, "midleft")
+        shares = np.clip((np.array(self._trail) - bounds[0]) / (bounds[1] - bounds[0]), 0.02, 0.98)
+        points = [(left + wide * x, top + high * (1 - y)) for x, y in shares.tolist()]
+        canvas.line(points, blend(NIGHT, ACCENT, 0.6), 1.5)
+        canvas.circle(points[-1], 4.5, ACCENT)
+
     def _hand_over(self, human: bool) -> None:
-        self.human = self._waiting = human
+        self.human = human
+        self._waiting = human  # for a key, so that a person is never thrown in
         self.fast &= not human
+        self.controls = (
+            ("\u2190 \u2192", "drive"),
+            teaching_control(human),
+            ("F", "fast-forward"),
+            OVERLAY_CONTROL,
+        )
 
     def _hurry(self, fast: bool) -> None:
         self.fast = fast
@@ -144,6 +186,9 @@ class DrivingScene(Scene):
 
     def _ask(self, yours: Floats | None) -> Floats:
         frame = self.game.frame
+        if not self.game.ages[0]:
+            self._trail.clear()
+        self._trail.append(frame.obs[0, -2:].tolist())
         terminated, truncated = (bool(frame.ending[0] == ending) for ending in (TERMINATED, TRUNCATED))
         return self.bot.act(
             frame.obs[0],

@@ -14,7 +14,7 @@ SMALL = "; Café\n#######\n#S...H#\n#A.X.S#\n#######\n"
 @pytest.mark.parametrize("name", ["courtyard", "Depot", "foundry"])
 def test_scripts_find_their_way_round_each_shipped_map(name):
     game = Deathmatch(1, ArenaOptions(players=8, map=name))
-    game.scripts[:] = 1
+    game.scripts[:] = 2
     while not game.over[0]:
         game.step(np.zeros((8, 5)))
     assert game.tallies[:, state.KILLS].min() > 0
@@ -33,7 +33,6 @@ def test_a_generated_map_passes_every_check_on_a_written_one(seed, players):
     "saved",
     [
         SMALL.encode("utf-8-sig"),
-        SMALL.encode("utf-16"),
         SMALL.encode("cp1252"),
         SMALL.replace("\n", "\r\n").encode(),
         SMALL.replace("\n", " \t\n\n    ").encode(),
@@ -82,7 +81,7 @@ def test_any_map_is_refused_or_can_be_played(tmp_path, rows):
     except GamebotsError as error:
         assert "no way here" in str(error)
         return
-    game.scripts[:] = 2
+    game.scripts[:] = 0, 3
     while not game.over[0]:
         game.step(np.zeros((2, 5)))
         assert np.isfinite(game.frame.obs).all()

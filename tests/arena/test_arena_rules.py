@@ -45,8 +45,8 @@ def act(game, steps=1, seats=(0,), **parts):
         actions[list(seats), state.ACTION_NAMES.index(name)] = value
     for _ in range(steps):
         game.step(actions)
-        paid = paid + game.reward_parts
-    return [dict(zip(game.reward_names, row, strict=True)) for row in paid]
+        paid = paid + game.frame.parts
+    return [dict(zip(game.spaces.parts, row, strict=True)) for row in paid]
 
 
 def senses(game, seat=0):
@@ -190,7 +190,7 @@ def test_any_play_keeps_the_rules(seed, players, teams):
         np.random.default_rng(seed),
     )
     game.reset(range(seed, seed + 4))
-    game.scripts[:] = rng.integers(-1, 3, len(game.scripts))
+    game.scripts[:] = rng.integers(-1, 4, len(game.scripts))
     frame, bodies = game.frame, game.players
     for step in range(1, 200):
         ended, actions = frame.ending != GOING, 3 * random_actions(rng, len(frame.obs))
@@ -198,7 +198,7 @@ def test_any_play_keeps_the_rules(seed, players, teams):
         game.step(actions)
         assert np.abs(frame.obs).max() <= 1 + 1e-6
         assert not frame.reward[ended].any()
-        np.testing.assert_allclose(game.reward_parts.sum(1), frame.reward, atol=1e-6)
+        np.testing.assert_allclose(game.frame.parts.sum(1), frame.reward, atol=1e-6)
         assert (
             game.maps[np.arange(4)[:, None], bodies["y"].astype(int), bodies["x"].astype(int)] < state.COVER
         ).all()
@@ -209,7 +209,8 @@ def test_any_play_keeps_the_rules(seed, players, teams):
 
 def test_a_match_depends_on_its_own_seed_and_is_the_same_frame_by_frame():
     many, one = (Deathmatch(matches, ArenaOptions(seconds=8)) for matches in (3, 1))
-    many.scripts[1::2] = one.scripts[1::2] = 2
+    many.scripts[1::2] = one.scripts[1::2] = state.LEVELS.index("pro")
+    many.scripts[3::4] = one.scripts[3::4] = state.CLASSIC
     rng = np.random.default_rng(0)
     one.tick(random_actions(rng, 4))
     many.reset([4, 5, 6])
@@ -223,7 +224,7 @@ def test_a_match_depends_on_its_own_seed_and_is_the_same_frame_by_frame():
     assert (many.maps[0] != many.maps[1]).any()
 
 
-@pytest.mark.parametrize(("weaker", "stronger"), [(-1, 0), (0, 1), (1, 2)])
+@pytest.mark.parametrize(("weaker", "stronger"), [(-1, 0), (-1, 1), (1, 2), (2, 3)])
 def test_each_script_beats_the_one_below(weaker, stronger):
     game, rng = Deathmatch(40, ArenaOptions(players=2)), np.random.default_rng(0)
     game.scripts[:] = [weaker, stronger] * 40
@@ -232,10 +233,10 @@ def test_each_script_beats_the_one_below(weaker, stronger):
     assert (game.points[1::2] > game.points[::2]).mean() >= 0.85
 
 
-@pytest.mark.parametrize(("level", "seconds"), [(0, 0.5), (2, 0.2)])
+@pytest.mark.parametrize(("level", "seconds"), [("rookie", 0.5), ("pro", 0.2)])
 def test_a_script_takes_time_to_react(stage, level, seconds):
     game = stage((2.5, 1.5, EAST), (13.5, 1.5, EAST))
-    game.scripts[0] = level
+    game.scripts[0] = state.LEVELS.index(level)
     act(game, int(seconds * 15))
     assert tallies(game, 0)["shots"] == 0
     act(game, 15)

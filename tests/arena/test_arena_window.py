@@ -12,16 +12,13 @@ from gamebots_games.arena.senses import SPACES
 from gamebots_games.arena.window import ArenaScene, warm_up
 from gamebots_games.ui.canvas import ACCENT, Canvas
 from server_support import GAMEBOTS, eventually
-from ui_support import picture, run_frames, screen, send, window  # noqa: F401
+from ui_support import Listener, picture, run_frames, screen, send, window  # noqa: F401
 
 # ruff: noqa: F811
 
 
-class Statues:
-    steps = 0
-
-    def act_batch(self, ids, *columns):
-        return np.zeros((len(ids), 5), np.float32)
+def statues():
+    return Listener(lambda obs: np.zeros((len(obs), 5), np.float32))
 
 
 @pytest.fixture(scope="module")
@@ -31,9 +28,9 @@ def view():
 
 @pytest.fixture
 def start(window, view):
-    def make(bot=None, watch=False, **options):
-        request = Play("arena", Path(), ArenaOptions(**options), watch=watch, seed=3)
-        return ArenaScene(window, view, bot or Statues(), request)
+    def make(bot=None, watch=False, teach=False, **options):
+        request = Play("arena", Path(), ArenaOptions(**options), watch=watch, teach=teach, seed=3)
+        return ArenaScene(window, view, bot or statues(), request)
 
     return make
 
@@ -56,6 +53,52 @@ def test_keys_move_and_kill(window, start):
     run_frames(window, scene, 30, [pygame.K_LEFT])
     assert you.weapon == state.LAUNCHER
     assert -2 < you.angle < -1
+
+
+def test_kills_between_you_and_a_bot_are_results_and_only_you_weaken_it(window, start):
+    scene = start(players=4, map="courtyard")
+    players = scene.game.players[0]
+    for victim, killer in ((1, 0), (2, 3), (3, 3), (0, 2)):
+        players[victim].health, players[victim].attacker = 0, killer
+        run_frames(window, scene, 8)
+    assert (scene.bot.results, scene.bot.wanted_skill) == ([0, 1], "auto")
+    assert [row.parts_sum for row in scene.bot.rows] == pytest.approx(
+        [row.reward for row in scene.bot.rows], abs=1e-6
+    )
+    assert min(row.reward for row in scene.bot.rows) < -1
+    run_frames(window, scene, 1, [pygame.K_v])
+    assert scene.bot.wanted_skill == 1
+
+
+def test_a_key_lends_you_one_bots_body_and_a_script_minds_yours(window, start):
+    scene = start(players=3, map="courtyard")
+    rows, pupil = scene.bot.rows, scene.game.players[0, 1]
+    pupil.rockets = 0
+    rows.clear()
+    run_frames(window, scene, 1, [pygame.K_t, pygame.K_w, pygame.K_2])
+    assert [(row.human, row.applied) for row in rows] == [(True, [1, 0, 0, 0, state.RIFLE]), (False, [0] * 5)]
+    assert pupil.vx or pupil.vy
+    assert scene.game.scripts[0] == state.LEVELS.index("club")
+    run_frames(window, scene, 1, [pygame.K_t, pygame.K_w])
+    assert [(row.human, row.applied) for row in rows[2:]] == [(False, [0] * 5)] * 2
+    assert scene.game.players[0, 0].action[state.MOVE] == 1
+
+
+def test_teaching_starts_in_a_bots_body_and_handing_back_shows_it_through_its_eyes(window, start):
+    scene = start(teach=True)
+    run_frames(window, scene, 4)
+    assert sum(row.human for row in scene.bot.rows) == 5
+    run_frames(window, scene, 1, [pygame.K_t])
+    assert (scene.driven, scene.followed, scene.overhead) == (None, 1, False)
+
+
+def test_leaving_the_window_pauses_and_frees_the_mouse(window, start):
+    scene = start()
+    window.step(scene)
+    pygame.event.post(pygame.event.Event(pygame.WINDOWFOCUSLOST))
+    window._take_events()
+    window.step(scene)
+    assert window.menu and pygame.mouse.get_visible()
 
 
 def test_a_flick_of_the_mouse_is_finished_at_the_bodys_own_rate(window, start):
@@ -92,7 +135,8 @@ def test_a_dead_person_stays_down_for_a_moment(window, start):
 
 def test_every_menu_setting_and_view_can_be_drawn_at_any_size(window, start):
     scene, seen = start(watch=True), set()
-    for item, size in zip(scene.menu_items(), [(1, 1), (64, 300), (320, 180)] * 3, strict=False):
+    scene.overlay.show(True)
+    for item, size in zip(scene.menu_items(), [(1, 1), (64, 300), (320, 180)] * 4, strict=False):
         window.canvas = Canvas(pygame.Surface(size))
         for _ in range(4):
             item.choose(-1)
@@ -109,11 +153,12 @@ def test_a_watched_match_is_the_headless_one_and_the_bot_gets_each_of_its_steps(
         scene = start(bot, watch=True, seconds=20, opponent="pro")
         game, given = Deathmatch(1, scene.game.options), 0
         game.reset([3])
-        game.scripts[0] = 2
+        game.scripts[0] = state.LEVELS.index("pro")
         while not game.over[0]:
             given += (game.frame.ending[1:] == GOING).sum()
+            window.step(scene)
             game.step(scene.actions)
-            run_frames(window, scene, 4)
+            run_frames(window, scene, 3)
         assert game.tallies[1:, state.DEATHS].sum() > 0
         assert (game.tallies == scene.game.tallies).all()
         assert bot.steps == given

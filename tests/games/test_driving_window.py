@@ -9,26 +9,18 @@ from gamebots_games.driving_scene import DrivingScene
 from gamebots_games.mountaincar import window as mountaincar
 from gamebots_games.ui.canvas import ACCENT, DANGER, GOLD
 from server_support import GAMEBOTS, Wire, eventually
-from ui_support import picture, run_frames, screen, window  # noqa: F401
+from ui_support import Listener, picture, run_frames, screen, window  # noqa: F401
 
 # ruff: noqa: F811
 
 
-class Rocker:
-    """A bot that pushes the way it is going, and notes what it is told."""
-
-    steps = 0
-
-    def __init__(self):
-        self.told = []
-
-    def act(self, obs, reward, terminated, truncated, applied, human):
-        self.told.append((None if applied is None else applied.tolist(), human, terminated))
-        return np.array([1 if obs[1] > 0 else -1], np.float32)
+def rocker():
+    """Pushes the way it is going."""
+    return Listener(lambda obs: np.where(obs[:, 1:2] > 0, 1, -1).astype(np.float32))
 
 
 def mountain_scene(window, human):
-    return DrivingScene(window, mountaincar.MountainCar(1), Rocker(), mountaincar.RIG, human)
+    return DrivingScene(window, mountaincar.MountainCar(1), rocker(), mountaincar.RIG, human)
 
 
 def test_your_steps_reach_the_bot_as_yours_until_you_hand_over(window):
@@ -36,9 +28,9 @@ def test_your_steps_reach_the_bot_as_yours_until_you_hand_over(window):
     run_frames(window, scene, 20)
     assert scene.game.ages[0] == 0
     run_frames(window, scene, 20, [pygame.K_LEFT])
-    assert scene.bot.told[1:] == [([-1], True, False)] * 10
-    run_frames(window, scene, 20, [pygame.K_TAB])
-    assert scene.bot.told[11:] == [(None, False, False)] * 10
+    assert [(row.applied, row.human) for row in scene.bot.rows[1:]] == [([-1], True)] * 10
+    run_frames(window, scene, 20, [pygame.K_t])
+    assert [(row.applied, row.human) for row in scene.bot.rows[11:]] == [(None, False)] * 10
 
 
 def test_the_curve_counts_only_lives_that_the_bot_drove_alone(window):
@@ -47,16 +39,16 @@ def test_the_curve_counts_only_lives_that_the_bot_drove_alone(window):
     run_frames(window, scene, 1, [pygame.K_f])
     while scene.curve.count < 3:
         window.step(scene)
-    assert sum(terminated for *_, terminated in scene.bot.told) == 4
+    assert sum(row.terminated for row in scene.bot.rows) == 4
     assert 80 < scene.curve.mean < 200
     assert scene.your_best is None
 
 
 def test_with_no_key_down_the_discrete_cart_is_pushed_both_ways_in_turn(window):
-    scene = DrivingScene(window, cartpole.CartPole(1, discrete=True), Rocker(), cartpole.RIG, human=True)
+    scene = DrivingScene(window, cartpole.CartPole(1, discrete=True), rocker(), cartpole.RIG, human=True)
     run_frames(window, scene, 1, [pygame.K_RIGHT])
     run_frames(window, scene, 24)
-    assert [applied for applied, *_ in scene.bot.told[1:]] == [[0], [1]] * 3
+    assert [row.applied for row in scene.bot.rows[1:]] == [[0], [1]] * 3
 
 
 @pytest.mark.parametrize(
@@ -66,10 +58,25 @@ def test_the_body_is_drawn_where_it_is(window, module, kind):
     def middle(position):
         game = kind(1)
         game.states[0, 0] = position
-        shown = picture(window, DrivingScene(window, game, Rocker(), module.RIG, human=False))
+        shown = picture(window, DrivingScene(window, game, rocker(), module.RIG, human=False))
         return (shown[len(shown) // 2 + 10 :] == ACCENT).all(-1).nonzero()[1].mean()
 
     assert middle(-0.8) + 30 < middle(-0.5) < middle(0.0) - 30
+
+
+def test_the_overlay_shows_the_bots_senses_and_asks_for_values_only_while_it_is_up(window):
+    scene = mountain_scene(window, human=False)
+    run_frames(window, scene, 10)
+    plain = picture(window, scene)
+    assert not scene.bot.asks_values and not scene.overlay.values
+    scene.overlay.show(True)
+    assert (picture(window, scene) != plain).any(-1).sum() > 50_000
+    run_frames(window, scene, 10)
+    assert list(scene.overlay.senses.values()) == scene.game.frame.obs[0].tolist()
+    assert scene.overlay.values[-1] == scene.bot.value(0)
+    run_frames(window, scene, 1, [pygame.K_o])
+    assert not scene.bot.asks_values
+    assert scene.bot.wanted_skill == 1
 
 
 def shows(screen, colour, rows=slice(None)):
@@ -77,12 +84,12 @@ def shows(screen, colour, rows=slice(None)):
 
 
 def test_driving_in_a_real_window_teaches_the_bot_through_a_lost_server(screen, own_server):
-    game = screen.python(GAMEBOTS, "play", "mountaincar", "--fresh", "--server", own_server.address)
+    game = screen.python(GAMEBOTS, "teach", "mountaincar", "--fresh", "--server", own_server.address)
     eventually(lambda: shows(screen, GOLD) > 1500)
     screen.press("Right")
     with Wire(own_server.address) as wire:
         eventually(lambda: wire.status_of("mountaincar-fresh")["steps"] > 10)
-    screen.press("Tab")
+    screen.press("t")
     eventually(lambda: shows(screen, ACCENT) > 1500)
     foot = slice(620, 670)
     assert not shows(screen, DANGER, foot)

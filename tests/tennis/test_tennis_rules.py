@@ -185,8 +185,8 @@ def test_a_long_rally_pays_nothing_and_the_point_decides():
     totals, points = np.zeros(100), []
     for _ in range(1000):
         game.step(run_to_ball(game.frame.obs))
-        assert game.reward_parts.shape == (100, len(REWARD_NAMES))
-        np.testing.assert_allclose(game.reward_parts.sum(axis=1), game.frame.reward, atol=1e-5)
+        assert game.frame.parts.shape == (100, len(REWARD_NAMES))
+        np.testing.assert_allclose(game.frame.parts.sum(axis=1), game.frame.reward, atol=1e-5)
         totals += game.frame.reward
         ended = game.frame.ending > 0
         points += zip(game.frame.score[ended], game.matches["strokes"][ended], totals[ended], strict=True)
@@ -195,6 +195,36 @@ def test_a_long_rally_pays_nothing_and_the_point_decides():
     assert strokes[won == 0].max() > 10
     assert total[won == 0].max() < 0 < total[won == 1].min()
     assert total.max() <= 4.5 + 1e-4  # the point, and the one stroke that won it
+
+
+def test_coming_forward_pays_in_one_part_what_it_costs_in_another_but_not_before_a_return():
+    game = TENNIS.contest(1, TennisOptions())
+    game.reset([0], server=0)
+    paid = np.zeros((2, len(REWARD_NAMES)))
+    while game.matches["strokes"][0] < 2 and not game.frame.ending.any():
+        game.step(np.float32([[0, 1, 0, 0, 0, 0]] * 2))
+        paid += game.frame.parts
+    net, baseline = paid.T[[REWARD_NAMES.index("net"), REWARD_NAMES.index("baseline")]]
+    assert net[0] == pytest.approx(0.1 * (12.085 + game.players["y"][0, 0]), abs=0.01) and net[0] > 0.3
+    assert net[1] == 0
+    assert (baseline == -net).all()
+
+
+@given(seed=st.integers(0, 1000), moment=st.integers(0, 60))
+@settings(max_examples=20)
+def test_turning_the_court_round_changes_nothing_that_a_player_sees(seed, moment):
+    plain, turned = (TENNIS.contest(1, TennisOptions()) for _ in range(2))
+    for game in (plain, turned):
+        game.reset([seed])
+        for _ in range(moment):
+            game.step(run_to_ball(game.frame.obs))
+    turned.turn_round()
+    while not plain.frame.ending.any():
+        for game in (plain, turned):
+            game.step(run_to_ball(game.frame.obs))
+        np.testing.assert_allclose(turned.frame.obs[::-1], plain.frame.obs, atol=1e-4)
+        np.testing.assert_allclose(turned.frame.parts[::-1], plain.frame.parts, atol=1e-4)
+    assert (turned.tallies[::-1] == plain.tallies).all()
 
 
 def test_wrong_shapes_are_refused():

@@ -15,7 +15,9 @@ class ArenaOptions(GameOptions, frozen=True):
     players: Annotated[int, msgspec.Meta(ge=2, le=8)] = 4
     teams: Literal[0, 2, 3, 4] = 0  # 0 is a free-for-all
     map: str = GENERATED  # from each match's seed; or a shipped map's name, or a text file's path
-    opponent: Literal["rookie", "club", "pro"] = "club"  # what a lone agent meets, or your stand-in
+    opponent: Literal["classic", "rookie", "club", "pro"] = (
+        "club"  # what a lone agent meets, or your stand-in
+    )
     seconds: Annotated[int, msgspec.Meta(ge=1, le=86_400)] = 60  # the length of a match
 
     def __post_init__(self) -> None:

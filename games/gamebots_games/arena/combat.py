@@ -58,10 +58,10 @@ def fire(me: Record, players: Record, rockets: Record, tiles: Bytes, rng: Stream
         rocket = rockets[me.seat * ROCKETS_IN_FLIGHT + me.launched % ROCKETS_IN_FLIGHT]
         rocket.x, rocket.y, rocket.dx, rocket.dy, rocket.fuse = me.x, me.y, me.cos, me.sin, FUSE
         me.rockets, me.launched, me.reload = me.rockets - 1, me.launched + 1, LAUNCHER_RELOAD
-        me.rewards[rewards.FOR_AMMUNITION] -= rewards.ROCKET
+        me.rewards[rewards.FOR_FIRING] -= rewards.ROCKET
         return
     me.bullets, me.reload = me.bullets - 1, RIFLE_RELOAD
-    me.rewards[rewards.FOR_AMMUNITION] -= rewards.BULLET
+    me.rewards[rewards.FOR_FIRING] -= rewards.BULLET
     pace = math.sqrt(me.vx * me.vx + me.vy * me.vy) / state.TOP_SPEED
     spread = STANDING_SPREAD + (RUNNING_SPREAD - STANDING_SPREAD) * pace
     angle = me.angle + between(rng, -spread, spread)

@@ -7,7 +7,7 @@ import pygame
 
 from gamebots.arrays import Floats
 from gamebots_games.arena.rules import turn_action
-from gamebots_games.arena.state import FRAME_RATE, LAUNCHER, RIFLE, TOP_TURN
+from gamebots_games.arena.state import FRAME_RATE, LAUNCHER, RIFLE, TOP_TURN, Record
 from gamebots_games.ui import inputs as buttons
 from gamebots_games.ui.inputs import Inputs
 
@@ -24,18 +24,19 @@ class Hands:
         self._owed = 0.0
         self._key_frames = 0
 
-    def action(self, inputs: Inputs, weapon: int) -> Floats:
-        """For one frame, given the weapon in hand."""
+    def action(self, inputs: Inputs, me: Record) -> Floats:
+        """For one frame. It keeps to a bot's mask, since a bot may be learning from it."""
+        weapon = me.weapon
         if inputs.pressed(pygame.K_1, pygame.K_2):
             weapon = LAUNCHER if inputs.pressed(pygame.K_2) else RIFLE
         elif inputs.pressed(*_SWAP):
             weapon = 1 - weapon
+        weapon = me.rockets > 0 and (weapon == LAUNCHER or me.bullets == 0)
+        fire = inputs.held(*_FIRE) and me.bullets + me.rockets > 0
         strafe = (
             inputs.axis((pygame.K_a, buttons.PAD_LEFT), (pygame.K_d, buttons.PAD_RIGHT)) or inputs.stick()[0]
         )
-        return np.array(
-            [inputs.direction()[1], strafe, self._turn(inputs), inputs.held(*_FIRE), weapon], np.float32
-        )
+        return np.array([inputs.direction()[1], strafe, self._turn(inputs), fire, weapon], np.float32)
 
     def _turn(self, inputs: Inputs) -> float:
         # A key starts slowly, so that a tap is a fine correction.

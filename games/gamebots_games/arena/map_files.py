@@ -1,6 +1,5 @@
 """Maps as text, one letter for each tile."""
 
-import json
 import unicodedata
 from pathlib import Path
 
@@ -22,12 +21,12 @@ def load_map(name: str, players: int) -> Bytes:
     """The tiles of a shipped map, or of the file at a path."""
     path = SHIPPED.get(name.lower()) or Path(name).expanduser()
     try:
-        raw = path.read_bytes()
+        text = path.read_text(encoding="utf-8-sig", errors="replace")
     except FileNotFoundError:
         raise GamebotsError(unknown("map or file", name, [*SHIPPED, GENERATED])) from None
     except OSError as error:
         raise GamebotsError(f"Cannot read the map {name!r}: {error.strerror}.") from None
-    return parse_map(raw.decode(json.detect_encoding(raw), errors="replace"), players, name)
+    return parse_map(text, players, name)
 
 
 def parse_map(text: str, players: int, name: str = "map") -> Bytes:

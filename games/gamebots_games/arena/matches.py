@@ -9,18 +9,18 @@ from gamebots.arrays import Bytes, Floats, Ints
 from gamebots.errors import GamebotsError
 from gamebots.game import OUTSIDE, TRUNCATED, Frame
 from gamebots_games.arena import GENERATED, ArenaOptions, rules, state
+from gamebots_games.arena.classic.controllers import COMBAT_SENSORS, follow_tables, tables
 from gamebots_games.arena.generator import generate, generated_size
 from gamebots_games.arena.map_files import load_map
 from gamebots_games.arena.scripts import think
 from gamebots_games.arena.senses import SPACES, sense
-from gamebots_games.arena.state import FRAMES_PER_DECISION, LEVELS
+from gamebots_games.arena.state import CLASSIC, FRAMES_PER_DECISION, LEVELS
 
 
 class Arenas:
     """Matches side by side, with a row for each of the first `seats` players of each."""
 
     spaces = SPACES
-    reward_names = state.REWARD_NAMES
 
     def __init__(self, matches: int, options: ArenaOptions, seats: int) -> None:
         players = options.players
@@ -43,12 +43,8 @@ class Arenas:
         self._minds = np.zeros((matches, players), state.MIND)
         self._routes = np.zeros((matches, players, tiles.size), np.int64)
         self._steps, self._queue = np.zeros((2, tiles.size), np.int64)
+        self._sensors = np.zeros(len(COMBAT_SENSORS), np.float32)
         self.reset(range(matches))
-
-    @property
-    def reward_parts(self) -> Floats:
-        """Per row and reward name. Each row adds up to the frame's reward."""
-        return self.players["rewards"][:, : self.seats].reshape(-1, len(self.reward_names))
 
     @property
     def deciding(self) -> bool:
@@ -81,6 +77,8 @@ class Arenas:
             if strongest >= len(LEVELS) or scripts.min() < OUTSIDE:
                 raise GamebotsError(f"A script is OUTSIDE or an index of {LEVELS}, not {np.unique(scripts)}.")
             think(matches, players, self._minds, items, maps, rngs, scripts, self._routes, self._queue)
+            if CLASSIC in scripts:
+                follow_tables(players, items, maps, rngs, scripts, *tables(), self._sensors)
         rules.play(matches, players, self.rockets, items, maps, rngs, frames)
         self._frames_played += frames
         if self._frames_played == FRAMES_PER_DECISION:

@@ -10,7 +10,9 @@ from gamebots.compiled import kernel
 from gamebots_games.arena.grid import relative
 from gamebots_games.arena.state import HALF_VIEW, NOBODY, REWARD_NAMES, Record
 
-FOR_KILL, FOR_DEATH, FOR_DEALT, FOR_TAKEN, FOR_HEALING, FOR_AMMUNITION, FOR_AIM = range(len(REWARD_NAMES))
+FOR_KILL, FOR_DEATH, FOR_DEALT, FOR_TAKEN, FOR_HEALING, FOR_AMMUNITION, FOR_FIRING, FOR_AIM = range(
+    len(REWARD_NAMES)
+)
 
 KILL, DEATH = 1.0, -0.5
 POINT_DEALT, POINT_TAKEN, POINT_HEALED = 0.01, -0.005, 0.004  # for each point of health

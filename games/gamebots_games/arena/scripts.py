@@ -11,11 +11,10 @@ import numpy as np
 from gamebots.arrays import Bytes, Doubles, Ints
 from gamebots.chance import Stream, below, normal, uniform
 from gamebots.compiled import kernel
-from gamebots.game import OUTSIDE
 from gamebots_games.arena import state
 from gamebots_games.arena.grid import UNREACHED, cast, flood, relative
 from gamebots_games.arena.rules import turn_action
-from gamebots_games.arena.state import COVER, FRAMES_PER_DECISION, NOBODY, Record
+from gamebots_games.arena.state import COVER, FRAMES_PER_DECISION, NOBODY, ROOKIE, Record
 
 ROAM, HUNT, FIGHT, RESUPPLY = range(4)
 
@@ -103,7 +102,7 @@ def _fight(mind: Record, me: Record, tiles: Bytes, skill: Doubles, rng: Stream) 
 
 
 @kernel(exact=True)
-def _strongest_clue(me: Record) -> tuple[float, float, float]:
+def strongest_clue(me: Record) -> tuple[float, float, float]:
     """The strength and place of the best reason to think that an enemy is near."""
     if me.hurt > max(me.seen, me.heard) and me.attacker != me.seat:
         return me.hurt, me.hurt_x, me.hurt_y
@@ -122,21 +121,21 @@ def think(
     routes: Ints,
     queue: Ints,
 ) -> None:
-    """Set the action of every scripted player."""
+    """Set the action of every player that the state machine plays."""
     for match in range(len(matches)):
         players, items, tiles, rng = all_players[match], all_items[match], maps[match], rngs[match]
         for me in players:
-            if scripts[match, me.seat] == OUTSIDE or not me.alive or matches[match].over:
+            if scripts[match, me.seat] < ROOKIE or not me.alive or matches[match].over:
                 continue
             skill, mind, route = (
-                SKILLS[scripts[match, me.seat]],
+                SKILLS[scripts[match, me.seat] - ROOKIE],
                 minds[match, me.seat],
                 routes[match, me.seat],
             )
             if me.age == 0 or mind.sway == 0:
                 mind.state, mind.foe, mind.alarmed, mind.goal_x, mind.sway = ROAM, NOBODY, 0, 0, 1.0
             engaged = _watch(mind, me, players, skill[REACTION]) and me.bullets + me.rockets > 0
-            clue, clue_x, clue_y = _strongest_clue(me)
+            clue, clue_x, clue_y = strongest_clue(me)
             mind.alarmed = mind.alarmed + 1 if clue > 0.1 else 0
             alarmed = (mind.alarmed - 0.5) * _DECISION > skill[REACTION]
             item = _needed_item(me, items, skill[RETREAT_HEALTH])

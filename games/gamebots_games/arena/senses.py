@@ -16,16 +16,17 @@ from gamebots_games.arena.grid import cast, relative, sight
 from gamebots_games.arena.rewards import pay_for_aim
 from gamebots_games.arena.state import HALF_VIEW, NOBODY, TOP_SPEED, Record
 
-_RAY_DEGREES = (-135, -90, -50, -28, -12, 0, 12, 28, 50, 90, 135, 180)
-_RAYS = np.array([(math.cos(angle), math.sin(angle)) for angle in np.radians(_RAY_DEGREES)])
-_RAY_RANGE = 10.0
+RAY_DEGREES = (-135, -90, -50, -28, -12, 0, 12, 28, 50, 90, 135, 180)
+_RAYS = np.array([(math.cos(angle), math.sin(angle)) for angle in np.radians(RAY_DEGREES)])
+RAY_RANGE = 10.0
+HALF_NEAR = 3.0  # the distance at which a nearness is a half
 _FADING = 0.93  # of a memory, in each decision
 
 _SIGHTING = ("visible", "bearing", "nearness")
 _MEMORY = ("strength", "ahead", "right")
 _GROUPS = {
     "own": ("health", "bullets", "rockets", "launcher", "reload", "shield", "forward", "rightward"),
-    "wall": tuple(map(str, _RAY_DEGREES)),
+    "wall": tuple(map(str, RAY_DEGREES)),
     "enemy": (*_SIGHTING, "facing", "offset", "on_target", "crossing", "closing", "health", "shield"),
     "enemy2": (*_SIGHTING, "facing"),
     "rocket": _SIGHTING,
@@ -50,6 +51,7 @@ SPACES = Spaces(
     observation_high=(1.0,) * len(_NAMES),
     observation_names=_NAMES,
     action_names=state.ACTION_NAMES,
+    parts=state.REWARD_NAMES,
 )
 
 
@@ -81,7 +83,7 @@ def _notice(me: Record, players: Record, tiles: Bytes) -> None:
 @kernel(exact=True)
 def _show_sighting(obs: Floats, me: Record, x: float, y: float) -> None:
     ahead, right, distance = relative(me, x, y)
-    obs[0], obs[1], obs[2] = 1.0, math.atan2(right, ahead) / HALF_VIEW, 3 / (3 + distance)
+    obs[0], obs[1], obs[2] = 1.0, math.atan2(right, ahead) / HALF_VIEW, HALF_NEAR / (HALF_NEAR + distance)
 
 
 @kernel(exact=True)
@@ -116,8 +118,8 @@ def _observe(obs: Floats, me: Record, players: Record, rockets: Record, items: R
     obs[7] = (me.vy * me.cos - me.vx * me.sin) / TOP_SPEED
     for ray in range(len(_RAYS)):
         cos, sin = _RAYS[ray, 0], _RAYS[ray, 1]
-        free = cast(tiles, me.x, me.y, me.cos * cos - me.sin * sin, me.sin * cos + me.cos * sin, _RAY_RANGE)
-        obs[_WALLS + ray] = math.sqrt(free / _RAY_RANGE)
+        free = cast(tiles, me.x, me.y, me.cos * cos - me.sin * sin, me.sin * cos + me.cos * sin, RAY_RANGE)
+        obs[_WALLS + ray] = math.sqrt(free / RAY_RANGE)
     for seat, start in ((me.nearest, _ENEMY), (me.second, _ENEMY2)):
         if seat != NOBODY:
             _show_enemy(obs[start:], me, players[seat], start == _ENEMY)
@@ -153,6 +155,7 @@ def sense(
     ending: Bytes,
     mask: Bytes,
     score: Floats,
+    parts: Floats,
 ) -> None:
     """Fill a frame that has rows for each match's first seats."""
     shown = len(obs) // len(maps)
@@ -166,8 +169,9 @@ def sense(
             _observe(obs[row], me, players, all_rockets[match], all_items[match], tiles)
             pay_for_aim(me, players)
             reward[row] = 0.0
-            for part in me.rewards:
-                reward[row] += part
+            for part in range(len(me.rewards)):
+                parts[row, part] = me.rewards[part]
+                reward[row] += me.rewards[part]
             ending[row], score[row] = me.ending, me.gained
             mask[row, 1] = me.bullets + me.rockets > 0
             mask[row, 2] = me.bullets > 0 or me.rockets == 0  # a choice must keep one option

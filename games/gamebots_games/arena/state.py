@@ -22,8 +22,9 @@ RIFLE, LAUNCHER = range(2)
 
 KILLS, DEATHS, SHOTS, HITS, DEALT, TAKEN, ITEMS = range(7)
 TALLY_NAMES = ("kills", "deaths", "shots", "hits", "damage_dealt", "damage_taken", "items")
-REWARD_NAMES = ("kill", "death", "damage_dealt", "damage_taken", "healing", "ammunition", "aim")
-LEVELS = ("rookie", "club", "pro")
+REWARD_NAMES = ("kill", "death", "damage_dealt", "damage_taken", "healing", "ammunition", "firing", "aim")
+LEVELS = ("classic", "rookie", "club", "pro")
+CLASSIC, ROOKIE = range(2)  # from ROOKIE on, a level is the state machine
 
 RADIUS = 0.3
 TOP_SPEED = 4.0 / FRAME_RATE

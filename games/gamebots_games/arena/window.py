@@ -19,16 +19,20 @@ from gamebots_games.arena.map_files import SHIPPED
 from gamebots_games.arena.matches import Deathmatch
 from gamebots_games.arena.rules import turn_action
 from gamebots_games.arena.senses import SPACES
-from gamebots_games.arena.state import FRAME_RATE, FRAMES_PER_DECISION, LEVELS
+from gamebots_games.arena.state import CLASSIC, FRAME_RATE, FRAMES_PER_DECISION, LEVELS
 from gamebots_games.arena.view import hud
 from gamebots_games.arena.view.first_person import FirstPerson
 from gamebots_games.arena.view.happenings import Happenings, add_sounds
 from gamebots_games.arena.view.overhead import Overhead
+from gamebots_games.arena.view.radar import draw_radar
 from gamebots_games.ui import inputs as buttons
-from gamebots_games.ui.canvas import DANGER, NIGHT, Canvas
+from gamebots_games.ui.canvas import ACCENT, DANGER, NIGHT, Canvas
 from gamebots_games.ui.curve import LearningCurve
+from gamebots_games.ui.difficulty import Difficulty
 from gamebots_games.ui.inputs import Inputs
 from gamebots_games.ui.menu import Item, button, setting
+from gamebots_games.ui.overlay import OVERLAY_CONTROL, Overlay
+from gamebots_games.ui.teaching import TAKE_OVER, draw_teaching, teaching_control, teaching_item
 from gamebots_games.ui.window import Scene, Window
 
 _BOTS = "bots"
@@ -52,7 +56,12 @@ def play(window: Window, request: Play) -> None:
     view, bot = window.prepare(partial(warm_up, request.options), request, SPACES, every=FRAMES_PER_DECISION)
     scene = ArenaScene(window, view, bot, request)
     if not request.watch:
-        window.open_menu(scene, "Arena", "The bots learn while you fight them", go="Play")
+        window.open_menu(
+            scene,
+            "Arena",
+            "The bots learn while you fight them",
+            go="Start teaching" if request.teach else "Play",
+        )
     window.run(scene)
 
 
@@ -60,7 +69,7 @@ def warm_up(options: ArenaOptions) -> FirstPerson:
     """Run every kernel once, so that none compiles in the middle of a match."""
     Deathmatch(1, options)
     game = Deathmatch(1, ArenaOptions())
-    game.scripts[:] = 0
+    game.scripts[:] = CLASSIC
     game.step(np.zeros((game.seats, SPACES.action_size), np.float32))
     # The view and the hands call these four themselves, and each is cached apart from its callers.
     me, tiles = game.players[0, 0], game.maps[0]
@@ -86,8 +95,14 @@ class ArenaScene(Scene):
         self._showing_scores = False
         self._problem = ""
         add_sounds(self.speaker)
-        self.spectating = request.watch
+        self.difficulty, self.overlay = Difficulty(bot, request.skill), Overlay(bot, SPACES)
+        self.driven = None if request.watch else int(request.teach)  # the seat whose body the person moves
+        self._back_to: int | None = None if request.teach else 0  # what they move after handing a bot's back
         self._start(request.options)
+
+    @property
+    def teaching(self) -> bool:
+        return bool(self.driven)
 
     def menu_items(self) -> Sequence[Item]:
         def option(label: str, name: str, values: dict[Any, str]) -> Item:
@@ -100,11 +115,18 @@ class ArenaScene(Scene):
             length: f"{length // 60}:{length % 60:02}"
             for length in sorted({60, 180, 300, 600, self.game.options.seconds})
         }
-        opponents = {_BOTS: "Learning bots"} | {level: f"Scripted {level}" for level in LEVELS}
+        opponents = (
+            {_BOTS: "Learning bots"}
+            | {level: f"Scripted {level}" for level in LEVELS}
+            | {"classic": "Classic bots"}
+        )
         speeds = {speed: f"{speed:.0%}" for speed in (0.25, 0.5, 0.75, 1.0, 1.5, 2.0, 3.0)}
         return [
             button("New match", lambda: self._start(self.game.options)),
+            teaching_item(self.teaching, self._swap_driver),
             setting("Opponents", opponents, lambda: self.opponents, self._meet),
+            self.difficulty.menu_item(),
+            self.overlay.menu_item(),
             option("Players", "players", {count: str(count) for count in range(2, 9)}),
             option("Teams", "teams", {0: "Free-for-all", 2: "2", 3: "3", 4: "4"}),
             option("Map", "map", maps),
@@ -128,11 +150,19 @@ class ArenaScene(Scene):
             return
         you = game.players[0, 0]
         if you.alive:
-            you.linger = 0 if self.spectating else _DECISIONS_DOWN
-        self.actions[0] = self.hands.action(inputs, you.weapon)
+            you.linger = _DECISIONS_DOWN if self.driven == 0 else 0
+        self.actions[:] = self._advice
+        if self.driven is not None:
+            self.actions[self.driven] = self.hands.action(inputs, game.players[0, self.driven])
+        self.difficulty.apply(against_person=self.driven is not None)
         game.tick(self.actions)
         self._ask_bots()
         self.news.follow(game.players[0, self.followed])
+        if self.opponents == _BOTS:
+            self._report_kills()
+            seat = self.followed or 1
+            applied = self.actions[seat] if self.teaching else None
+            self.overlay.note(game.frame.obs[seat], self._advice[seat], applied, int(self._ids[seat]))
         if self.opponents == _BOTS and game.matches["clock"][0] % _CURVE_FRAMES == 0:
             dealt = float(game.tallies[1:, state.DEALT].mean())
             self.curve.add((dealt - self._dealt) * 60 * FRAME_RATE / _CURVE_FRAMES)
@@ -147,22 +177,30 @@ class ArenaScene(Scene):
             if self.opponents == _BOTS
             else [f"{self.opponents.title()} {seat}" for seat in range(1, 8)]
         )
-        names = [game.options.opponent.title() if self.spectating else "You", *other_names]
+        names = [game.options.opponent.title() if self.driven != 0 else "You", *other_names]
+        overlaid = self.overlay.shown and self.opponents == _BOTS
         if self.overhead:
             canvas.surface.fill(NIGHT)
             Overhead(canvas, news, (290, 64, canvas.width - 580, canvas.height - 118)).draw_all(me, names)
-            hud.draw_ranking(canvas, game, names, self.followed)
+            if not overlaid:
+                hud.draw_ranking(canvas, game, names, self.followed)
         else:
             self.view.draw(canvas, news, me, names)
             hud.draw_sights(canvas, news, me, names)
-            Overhead(canvas, news, (26, 26, 208, 208)).draw_known(me)
+            if not overlaid:
+                Overhead(canvas, news, (26, 26, 208, 208)).draw_known(me)
         hud.draw_vitals(canvas, me)
         hud.draw_clock(canvas, game, me)
         if self.opponents == _BOTS:
-            self.curve.draw(
-                canvas, (canvas.width - 270, 20, 250, 136), f"Learned from {self.bot.steps:,} steps"
+            right, room = canvas.width - 270, canvas.height - 154
+            self.curve.draw(canvas, (right, 20, 250, 136), f"{self.bot.steps:,} steps")
+            canvas.text(self.difficulty.label, (right + 236, 140), 12, ACCENT, "midright")
+            self.overlay.draw(
+                canvas, (20, 20, 266, room), (right, 20, 250, room), draw_radar, names[self.followed or 1]
             )
         hud.draw_kills(canvas, news, names, 166 if self.opponents == _BOTS else 20)
+        if self.teaching:
+            draw_teaching(canvas, names[self.followed], top=62)
         if self._showing_scores or game.over[0]:
             hud.draw_scoreboard(canvas, game, names, self.followed)
         if self._problem:
@@ -175,10 +213,12 @@ class ArenaScene(Scene):
         game.scripts[1:] = OUTSIDE if self.opponents == _BOTS else LEVELS.index(self.opponents)
         # New ids, so that a life cut short by the menu is never joined to one in this match.
         self._ids = np.arange(game.seats) + 8 * self._started
-        self.actions = np.zeros((game.seats, SPACES.action_size), np.float32)
+        # What moved each body in the last frame, and what the bot last answered for it.
+        self.actions, self._advice = np.zeros((2, game.seats, SPACES.action_size), np.float32)
         self._scoreboard_frames, self._dealt = 0, 0.0
         self.news = Happenings(game, self.speaker)
-        self._spectate(self.spectating)
+        bots = game.seats - 1 if self.opponents == _BOTS else 0
+        self._drive(self.driven and min(self.driven, bots))
         self._ask_bots()
 
     def _ask_bots(self) -> None:
@@ -187,30 +227,60 @@ class ArenaScene(Scene):
         rows = np.flatnonzero((game.scripts == OUTSIDE) & (game.deciding | (frame.ending == GOING)))
         if len(rows := rows[rows > 0]):
             ending = frame.ending[rows]
-            self.actions[rows] = self.bot.act_batch(
+            self._advice[rows] = self.bot.act_batch(
                 self._ids[rows].tolist(),
                 frame.obs[rows],
                 frame.reward[rows] * game.deciding,
                 ending == TERMINATED,
                 ending == TRUNCATED,
                 frame.mask[rows],
+                applied=self.actions[rows],
+                human=rows == self.driven,
+                parts=frame.parts[rows] * game.deciding,
             )
+
+    def _report_kills(self) -> None:
+        """Each kill between the person and a bot is a result, which the bot's skill can follow."""
+        for kill in self.news.latest_kills:
+            if self.driven in (kill.killer, kill.victim) and kill.killer != kill.victim:
+                bot_won = kill.victim == self.driven
+                if self.game.scripts[kill.killer if bot_won else kill.victim] == OUTSIDE:
+                    self.bot.result(float(bot_won))
 
     def _take_view_keys(self, inputs: Inputs) -> None:
         self._showing_scores = inputs.held(pygame.K_TAB, buttons.PAD_BACK)
         if inputs.pressed(pygame.K_v, buttons.PAD_LEFT_BUMPER):
-            self._spectate(not self.spectating)
-        if self.spectating:
+            self._drive(0 if self.driven is None else None)
+        if self.opponents == _BOTS:
+            self.overlay.take_keys(inputs)
+            if inputs.pressed(*TAKE_OVER):
+                self._swap_driver()
+        if self.driven is None:
             self.overhead ^= inputs.pressed(pygame.K_c, buttons.PAD_Y)
             self.followed += inputs.pressed(*buttons.RIGHT) - inputs.pressed(*buttons.LEFT)
             self.followed %= self.game.seats
 
-    def _spectate(self, spectating: bool) -> None:
-        """While you watch, a script plays your seat."""
-        self.spectating = self.overhead = spectating
-        self.grabs_mouse, self.followed = not spectating, 0
-        self.controls = _SPECTATING if spectating else _PLAYING
-        self.game.scripts[0] = LEVELS.index(self.game.options.opponent) if spectating else OUTSIDE
+    def _swap_driver(self) -> None:
+        seat = self.followed
+        if not self.teaching:
+            if self.opponents != _BOTS:
+                self._meet(_BOTS)
+            self._back_to = self.driven
+            self._drive(seat or 1)
+            return
+        self._drive(self._back_to)
+        if self.driven is None:
+            self.followed, self.overhead = seat, False  # to see what it does with the lesson
+
+    def _drive(self, seat: int | None) -> None:
+        """While you watch or teach, a script plays your own seat."""
+        self.driven, self.followed = seat, seat or 0
+        self.overhead, self.grabs_mouse = seat is None, seat is not None
+        self.controls = [
+            *(_SPECTATING if seat is None else _PLAYING),
+            *((teaching_control(self.teaching), OVERLAY_CONTROL) if self.opponents == _BOTS else ()),
+        ]
+        self.game.scripts[0] = OUTSIDE if seat == 0 else LEVELS.index(self.game.options.opponent)
 
     def _meet(self, opponents: str) -> None:
         self.opponents = opponents

@@ -19,7 +19,6 @@ from gamebots_games.tennis.state import (
     MATCH,
     NO_DRILL,
     PLAYER,
-    REWARD_NAMES,
     TALLY_NAMES,
 )
 
@@ -28,7 +27,6 @@ class Courts:
     """Matches side by side, with a row for seat 0 of each, or for both seats."""
 
     spaces = SPACES
-    reward_names = REWARD_NAMES
 
     def __init__(self, matches: int, seats: int, games: int, drill: int = NO_DRILL) -> None:
         self.seats = seats
@@ -38,11 +36,6 @@ class Courts:
         self.scripts: Ints = np.full(2 * matches, OUTSIDE, np.int64)
         self._games, self._drill = games, drill
         self.reset(range(matches))
-
-    @property
-    def reward_parts(self) -> Floats:
-        """Per row and reward name. Each row adds up to the frame's reward."""
-        return self.players["rewards"][:, : self.seats].reshape(-1, len(REWARD_NAMES))
 
     def reset(self, seeds: Sequence[int], server: int | None = None) -> None:
         """The seed picks the first server, unless one is given."""
@@ -63,8 +56,26 @@ class Courts:
             raise GamebotsError(f"Tennis needs actions of shape {shape}, not {actions.shape}.")
         advance(
             self.matches, self.players, self.scripts.reshape(-1, 2), self._rngs, actions, frames,
-            frame.obs, frame.reward, frame.ending, frame.score,
+            frame.obs, frame.reward, frame.ending, frame.score, frame.parts,
         )  # fmt: skip
+
+    def turn_round(self) -> None:
+        """Swap the ends of two-seat matches, at any moment. Neither player can tell."""
+        matches, players = self.matches, self.players
+        for table in (
+            players,
+            *(column.reshape(len(matches), 2, -1) for column in (self.frame.obs, self.frame.ending)),
+        ):
+            table[:] = table[:, ::-1].copy()
+        for body in (players, matches["ball"], matches["probe"]):
+            for field in ("x", "y", "vx", "vy"):
+                body[field] *= -1
+        for field in ("facing", "misread"):
+            players[field] *= -1
+        for field in ("land_x", "land_y", "meet_x", "meet_y"):
+            matches[field] *= -1
+        for field in ("hitter", "server", "first_server", "winner"):
+            matches[field] ^= 1
 
 
 class Practice(Courts):

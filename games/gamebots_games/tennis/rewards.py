@@ -1,7 +1,7 @@
 """The parts of the reward.
 
 In a match, all that a player earns on the way to a stroke is charged or taken back, so a long rally pays
-nothing and only the point is left.
+nothing and only the point is left. `net` and `baseline` cancel, until a character weighs one above the other.
 """
 
 import math
@@ -10,10 +10,22 @@ from gamebots.arrays import Array
 from gamebots.compiled import kernel
 from gamebots_games.tennis.court import READY_DEPTH
 from gamebots_games.tennis.senses import is_incoming
-from gamebots_games.tennis.state import ANSWERED, APPROACH, CONTACT, FATE, FLIGHT, RECOVERY, Record
+from gamebots_games.tennis.state import (
+    ANSWERED,
+    APPROACH,
+    BASELINE,
+    CONTACT,
+    FATE,
+    FLIGHT,
+    NET,
+    RECOVERY,
+    Record,
+)
 
 PER_METRE_TO_BALL = 0.3
 PER_METRE_TO_READY = 0.05
+PER_METRE_FORWARD = 0.1
+FOREMOST, HINDMOST = 4.0, 13.5  # the distances from the net between which that is paid
 FOR_CONTACT = 0.5
 FOR_POINT = 3.0
 
@@ -31,6 +43,18 @@ def reward_running(match: Record, pair: Array) -> None:
             distance = math.sqrt(player.x**2 + (player.y * player.facing + READY_DEPTH) ** 2)
             player.rewards[RECOVERY] += PER_METRE_TO_READY * (player.to_ready - distance)
             player.to_meet, player.to_ready = 0.0, distance
+
+
+@kernel(exact=True)
+def reward_position(match: Record, pair: Array) -> None:
+    """Pay for each metre towards the net or away from it, once the player has served or returned."""
+    for seat in range(2):
+        player = pair[seat]
+        advance = HINDMOST - min(max(-player.y * player.facing, FOREMOST), HINDMOST)
+        if not match.drill and match.strokes > (seat != match.server):
+            player.rewards[NET] = PER_METRE_FORWARD * (advance - player.advance)
+            player.rewards[BASELINE] = -player.rewards[NET]
+        player.advance = advance
 
 
 @kernel(exact=True)

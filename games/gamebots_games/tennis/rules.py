@@ -17,7 +17,7 @@ from gamebots_games.tennis.court import (
     SERVE_HEIGHT,
     TOSS_FRAMES,
 )
-from gamebots_games.tennis.rewards import FOR_POINT, reward_running, reward_stroke
+from gamebots_games.tennis.rewards import FOR_POINT, reward_position, reward_running, reward_stroke
 from gamebots_games.tennis.scoring import award_point
 from gamebots_games.tennis.scripts import decide, feed
 from gamebots_games.tennis.senses import is_incoming, observe
@@ -181,7 +181,7 @@ def _play_frame(match: Record, pair: Array, scripts: Ints, rng: Stream) -> None:
 @kernel(exact=True)
 def advance(
     matches: Array, players: Array, scripts: Ints, rngs: Stream, actions: Floats, frames: int,
-    obs: Floats, reward: Floats, ending: Bytes, score: Floats,
+    obs: Floats, reward: Floats, ending: Bytes, score: Floats, parts: Floats,
 ) -> None:  # fmt: skip
     """Play up to that many frames of each match, or begin its next point if the last has ended.
 
@@ -208,12 +208,14 @@ def advance(
                 if match.phase != ENDED:
                     _play_frame(match, pair, scripts[index], rngs[index])
         reward_running(match, pair)
+        reward_position(match, pair)
         for seat in range(seats):
             player, row = pair[seat], index * seats + seat
             total = 0.0
             for i in range(len(player.rewards)):
                 if beginning:
                     player.rewards[i] = 0
+                parts[row, i] = player.rewards[i]
                 total += player.rewards[i]
             reward[row] = total
             ending[row] = TERMINATED if match.phase == ENDED else GOING

@@ -6,7 +6,7 @@ from gamebots.arrays import Floats
 from gamebots.compiled import kernel
 from gamebots.spaces import Spaces
 from gamebots_games.tennis.court import FRAME_RATE, FRAMES_PER_DECISION, ROOM_X, ROOM_Y, RUN_SPEED
-from gamebots_games.tennis.state import ACTION_NAMES, FLIGHT, TOSS, Record
+from gamebots_games.tennis.state import ACTION_NAMES, FLIGHT, REWARD_NAMES, TOSS, Record
 
 # In metres and seconds. "dx" and "dy" are measured from the player.
 _BOUNDS = {
@@ -46,6 +46,7 @@ SPACES = Spaces(
     observation_high=tuple(_HIGH.tolist()),
     observation_names=tuple(_BOUNDS),
     action_names=ACTION_NAMES,
+    parts=REWARD_NAMES,
 )
 
 

@@ -10,8 +10,8 @@ Record = Any  # one element of an array of BALL, MATCH or PLAYER
 RUN_X, RUN_Y, AIM, LIFT, POWER, SPIN = range(6)
 ACTION_NAMES = ("run_x", "run_y", "aim", "lift", "power", "spin")
 
-APPROACH, RECOVERY, CONTACT, FATE, ANSWERED, POINT = range(6)
-REWARD_NAMES = ("approach", "recovery", "contact", "fate", "answered", "point")
+NET, BASELINE, APPROACH, RECOVERY, CONTACT, FATE, ANSWERED, POINT = range(8)
+REWARD_NAMES = ("net", "baseline", "approach", "recovery", "contact", "fate", "answered", "point")
 
 POINTS, SHOTS, ACES, DOUBLE_FAULTS, WINNERS, ERRORS = range(6)
 TALLY_NAMES = ("points", "shots", "aces", "double_faults", "winners", "errors")
@@ -63,7 +63,8 @@ PLAYER = _record(
     ("place", np.float32, (2,)),
     ("games", np.float32),
     ("struck", np.uint8),
-    # `earned` is the reward for the last stroke. A script draws `misread` and `whim` once for each ball.
-    reals="x y vx vy facing tiredness earned to_meet to_ready misread whim",
+    # `earned` is the reward for the last stroke, and `advance` how far forward the player has been paid for.
+    # A script draws `misread` and `whim` once for each ball.
+    reals="x y vx vy facing tiredness earned to_meet to_ready advance misread whim",
     whole="points",
 )

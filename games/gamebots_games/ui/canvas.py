@@ -69,6 +69,10 @@ class Canvas:
         if wide > 0 and high > 0:
             self.blit(_rounded(wide, high, min(radius * self.scale, wide / 2, high / 2), colour), box[:2])
 
+    def block(self, box: Box, colour: Colour) -> None:
+        """Square, solid, and cheap enough for a size that changes on every frame."""
+        self.surface.fill(colour, (self.pixel(box[:2]), self.pixel(box[2:])))
+
     def circle(self, centre: Point, radius: float, colour: Colour) -> None:
         across = max(round(2 * radius * self.scale), 1)
         self.blit(_rounded(across, across, across / 2, colour), centre, "center")

@@ -11,7 +11,9 @@ from gamebots_games.ui.canvas import Point
 Button = int | str
 MOUSE_LEFT, MOUSE_RIGHT, WHEEL_UP, WHEEL_DOWN = "mouse 1", "mouse 3", "mouse 4", "mouse 5"
 PAD_A, PAD_B, PAD_X, PAD_Y, PAD_BACK, PAD_START = (f"pad {number}" for number in (0, 1, 2, 3, 4, 6))
-PAD_LEFT_BUMPER, PAD_RIGHT_BUMPER = "pad 9", "pad 10"
+PAD_LEFT_STICK, PAD_RIGHT_STICK, PAD_LEFT_BUMPER, PAD_RIGHT_BUMPER = (
+    f"pad {number}" for number in range(7, 11)
+)
 PAD_UP, PAD_DOWN, PAD_LEFT, PAD_RIGHT = (f"pad {number}" for number in (11, 12, 13, 14))
 PAD_LEFT_TRIGGER, PAD_RIGHT_TRIGGER = "axis 4+", "axis 5+"
 STICK_LEFT, STICK_RIGHT, STICK_UP, STICK_DOWN = "axis 0-", "axis 0+", "axis 1-", "axis 1+"

@@ -13,7 +13,7 @@ from gamebots_games.ui.inputs import Inputs
 Controls = Sequence[tuple[str, str]]  # the keys, and what they do
 Value = TypeVar("Value")
 
-_WIDE, _ROW, _HEAD, _PAD = 440, 48, 104, 22
+_WIDE, _ROW, _HEAD, _PAD = 460, 42, 104, 22
 
 
 @dataclass

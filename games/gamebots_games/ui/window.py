@@ -63,7 +63,7 @@ class Window:
         self.menu: Menu | None = None  # while there is one, the scene stands still
         self._bots: list[Future[gamebots.Bot]] = []
         self._opened = time.perf_counter()
-        self._grabbed = False
+        self._grabbed = self._deserted = False
         self.canvas = Canvas(_open_display(game, title))
         self._draw_progress("Loading the game")
         controller.init()
@@ -130,11 +130,12 @@ class Window:
         inputs = self.inputs
         if self.menu:
             self._work_menu(self.menu)
-        elif inputs.pressed(*_PAUSE):
+        elif inputs.pressed(*_PAUSE) or (self._deserted and self._grabbed):  # the menu lets go of the mouse
             self.open_menu(scene)
         else:
             scene.update(inputs)
         inputs.end_step()
+        self._deserted = False
         if (grab := scene.grabs_mouse and not self.menu) != self._grabbed:
             self._grabbed = grab
             pygame.mouse.set_visible(not grab)
@@ -166,6 +167,7 @@ class Window:
         for event in pygame.event.get():
             if event.type == pygame.QUIT:
                 self.close()
+            self._deserted |= event.type == pygame.WINDOWFOCUSLOST
             self.inputs.take(event, self.canvas.scale)
         # The display's surface changes size under us.
         self.canvas = Canvas(pygame.display.get_surface() or self.canvas.surface)

@@ -68,6 +68,7 @@ class Happenings:
         self.game, self.speaker = game, speaker
         self.puffs: list[Puff] = []
         self.kills: deque[Kill] = deque(maxlen=5)
+        self.latest_kills: list[Kill] = []  # those of the last frame
         self._since = np.full((game.seats, len(state.TALLY_NAMES)), -_LONG_AGO)
         self.since_kill, self.since_death, self.since_shot, self.since_hit = self._since.T[:4]
         self.since_hurt, self.since_item = self._since.T[state.TAKEN :]
@@ -85,9 +86,10 @@ class Happenings:
         self.puffs = [puff for puff in self.puffs if puff.spent < 1]
         for seat in risen[:, state.SHOTS].nonzero()[0]:
             self._shot(players[seat], listener)
-        for seat in risen[:, state.DEATHS].nonzero()[0]:
-            victim = players[seat]
-            self.kills.append(Kill(clock, int(victim.attacker), int(seat)))
+        victims = players[risen[:, state.DEATHS]]
+        self.latest_kills = [Kill(clock, int(victim.attacker), int(victim.seat)) for victim in victims]
+        self.kills += self.latest_kills
+        for victim in victims:
             self._burst(victim, 1.3, listener)
         for rocket in game.rockets[0][self._fuses > 0]:
             if not rocket.fuse:

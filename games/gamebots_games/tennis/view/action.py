@@ -118,6 +118,8 @@ class Action:
                 pygame.draw.aalines(canvas.surface, colour, True, [(x + right, y + down) for x, y in points])
 
         match, names = self._session.match, self._session.names
+        if self._session.teaching:
+            ring(*self._athletes[0].place, 0.7, GOLD, 90)
         if aim:
             ring(*aim, 0.55, GOLD, 30)
             canvas.polygon(camera.ring(*aim, 0.12), GOLD)
@@ -132,7 +134,8 @@ class Action:
                     70,
                 )
             if match.margin >= 0 and (receiver := names[1 - match.hitter]) in (PERSON, BOT):
-                ring(match.meet_x, match.meet_y, 0.75, INK if receiver == PERSON else ACCENT, 34)
+                yours = receiver == PERSON or self._session.teaching
+                ring(match.meet_x, match.meet_y, 0.75, INK if yours else ACCENT, 34)
         if self._puff_age < _PUFF_FRAMES and abs(self._puff[0]) < WALL_X and abs(self._puff[1]) < WALL_Y:
             grown = self._puff_age / _PUFF_FRAMES
             canvas.polygon(camera.ring(*self._puff, 0.15 + 0.4 * grown), (*INK, int(130 * (1 - grown))))

@@ -3,13 +3,13 @@
 from gamebots_games.tennis import umpire
 from gamebots_games.tennis.session import Session
 from gamebots_games.tennis.view.action import BALL_COLOUR, KITS
-from gamebots_games.ui.canvas import DANGER, FAINT, INK, MUTED, NIGHT, Canvas
+from gamebots_games.ui.canvas import ACCENT, DANGER, FAINT, INK, MUTED, NIGHT, Canvas
 
 SOLID = (*NIGHT, 235)
 _LEFT, _TOP, _WIDE, _ROW = 16, 16, 270, 44
 
 
-def draw_score(canvas: Canvas, session: Session) -> None:
+def draw_score(canvas: Canvas, session: Session, skill: str) -> None:
     match, players = session.match, session.players
     canvas.panel((_LEFT, _TOP, _WIDE, 2 * _ROW + 36), SOLID)
     points = umpire.point_scores(match, players)
@@ -23,10 +23,11 @@ def draw_score(canvas: Canvas, session: Session) -> None:
         canvas.text(f"{players[seat].games:.0f}", (_LEFT + 176, middle), 22, MUTED, "center", bold=True)
         canvas.panel((_LEFT + 204, middle - 18, 54, 36), FAINT, 8)
         canvas.text(points[seat], (_LEFT + 231, middle), 22, INK, "center", bold=True)
-    length = "Tiebreak" if umpire.in_tiebreak(match, players) else f"Set to {match.games_to_win} games"
+    length = "Tiebreak" if umpire.in_tiebreak(match, players) else f"{match.games_to_win}-game set"
     canvas.text(length, (_LEFT + 16, _TOP + 2 * _ROW + 20), 12, MUTED, "midleft")
-    if match.strokes > 1:
-        canvas.text(f"Rally {match.strokes}", (_LEFT + 258, _TOP + 2 * _ROW + 20), 12, MUTED, "midright")
+    canvas.text(skill, (_LEFT + 258, _TOP + 2 * _ROW + 20), 12, ACCENT, "midright")
+    if match.strokes > 2:
+        canvas.text(f"Rally {match.strokes}", (_LEFT + 132, _TOP + 2 * _ROW + 20), 12, MUTED, "center")
 
 
 def draw_drill(canvas: Canvas, returned: int, fed: int, streak: int) -> None:

@@ -1,0 +1,1 @@
+"""The classic shooter bot: two tables, each learned alone by SARSA(lambda), that take turns."""
