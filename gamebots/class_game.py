@@ -3,7 +3,7 @@
 import importlib
 import inspect
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal
 
@@ -90,7 +90,8 @@ class ClassGame:
         self._name, self._instances, first = name, instances, instances[0]
         self.levels = levels
         low, high, choices = (getattr(first, key, ()) for key in ("low", "high", "choices"))
-        self.spaces = spaces_from(first.observation, low, high, choices, getattr(first, "rate", None))
+        spaces = spaces_from(first.observation, low, high, choices, getattr(first, "rate", None))
+        self.spaces = msgspec.structs.replace(spaces, parts=tuple(getattr(first, "parts", ())))
         check_spaces(self.spaces)
         self.seats: int = getattr(first, "seats", 1)
         self.teams: Sequence[int] = tuple(getattr(first, "teams", range(self.seats)))
@@ -107,6 +108,8 @@ class ClassGame:
         self.shots = np.zeros(rows, np.uint8)
         self.frame = self._shown()
         self._rngs: list[np.random.Generator] = []
+        nothing: Any = {} if self.spaces.parts else 0.0
+        self._no_reward = nothing if self.seats == 1 else [nothing] * self.seats
 
     def reset(self, seeds: Sequence[int]) -> None:
         self._rngs = [np.random.default_rng([seed, 1]) for seed in seeds]
@@ -141,12 +144,15 @@ class ClassGame:
 
     def _start(self, match: int, seed: int) -> None:
         self.points[match * self.seats : (match + 1) * self.seats] = 0
-        self._show(match, self._instances[match].reset(seed), [0.0] * self.seats, GOING)
+        self._show(match, self._instances[match].reset(seed), self._no_reward, GOING)
 
     def _show(self, match: int, obs: Any, reward: Any, ending: int) -> None:
         instance, frame = self._instances[match], self._all
         rows = slice(match * self.seats, (match + 1) * self.seats)
         self._fill("observation", frame.obs[rows], obs)
+        if self.spaces.parts:
+            self._fill("reward", frame.parts[rows], self._in_parts(reward))
+            reward = frame.parts[rows].sum(axis=1)
         self._fill("reward", frame.reward[rows], reward)
         frame.ending[rows], self.over[match] = ending, ending != GOING
         if hasattr(instance, "mask"):
@@ -158,6 +164,17 @@ class ClassGame:
             if hasattr(instance, key):
                 self._fill(key, getattr(self, key)[rows], getattr(instance, key))
 
+    def _in_parts(self, reward: Any) -> list[list[Any]]:
+        names, rewards = self.spaces.parts, reward if isinstance(reward, list | tuple) else [reward]
+        for each in rewards:
+            if not isinstance(each, Mapping):
+                raise GamebotsError(
+                    f"{self._name} has `parts`, so a reward is a dict of them. It gave {each!r:.200}."
+                )
+            for name in each.keys() - names:
+                raise GamebotsError(unknown(f"reward part of {self._name}", str(name), names))
+        return [[each.get(name, 0.0) for name in names] for each in rewards]
+
     def _fill(self, what: str, target: Array, values: Any) -> None:
         try:
             target[:] = np.asarray(values, target.dtype).reshape(target.shape)
@@ -166,7 +183,8 @@ class ClassGame:
         except (TypeError, ValueError):
             each = f" for each of {self.seats} seats" if self.seats > 1 else ""
             raise GamebotsError(
-                f"{self._name} gave {values!r:.200} as its {what}; give {target[0].size} finite number(s){each}."
+                f"{self._name} gave {values!r:.200} as its {what}; "
+                f"give {target[0].size} finite number(s){each}."
             ) from None
 
     def _script(self, row: int) -> Any:

@@ -41,9 +41,11 @@ def sides(contest: Contest, seeds: Sequence[int]) -> Ints:
 class Squad:
     """The rows of a contest that one bot plays."""
 
-    def __init__(self, policy: Policy, rows: Ints, seed: int) -> None:
+    def __init__(
+        self, policy: Policy, rows: Ints, seed: int, skill: float = 1.0, parts: Sequence[str] | None = None
+    ) -> None:
         self.policy, self.rows = policy, rows
-        self.seats = Seats(policy, len(rows), seed)
+        self.seats = Seats(policy, len(rows), seed, skill, parts)
 
     def answer(self, frame: Frame, actions: Floats, learn: bool = False) -> None:
         own = Frame._make([column.take(self.rows, axis=0) for column in frame])
@@ -74,16 +76,17 @@ def play_matches(
     seeds: Sequence[int],
     watch: Watcher | None = None,
     longest: int = LONGEST_EPISODE,
+    skill: float = 1.0,
 ) -> Played:
-    """One match on each seed, at everybody's best. `lineup` has an index of `players` per match and seat.
+    """One match on each seed, with no exploration. `lineup` has an index of `players` per match and seat.
 
-    A match that lasts for `longest` decisions is stopped, and its points stand.
+    `skill` is the first player's. A match that lasts `longest` decisions is stopped, and its points stand.
     """
     matches, seats = lineup.shape
     contest.scripts[:] = np.array([script_for(contest, player) for player in players])[lineup.ravel()]
     contest.reset(seeds)
     squads = [
-        Squad(player, rows, seeds[0])
+        Squad(player, rows, seeds[0], 1.0 if index else skill)
         for index, player in enumerate(players)
         if not isinstance(player, str) and len(rows := np.flatnonzero(lineup == index))
     ]

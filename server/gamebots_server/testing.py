@@ -50,6 +50,8 @@ class Lab:
             flag = _MAPPING_OPTIONS.get(name, "--" + name.replace("_", "-"))
             if isinstance(value, Mapping):
                 arguments += [f"{flag}={key}={each}" for key, each in value.items()]
+            elif isinstance(value, list | tuple):
+                arguments += [f"{flag}={each}" for each in value]
             elif value is not None and value is not False:
                 arguments.append(flag if value is True else f"{flag}={value}")
         # A class that the test can import must be importable by the command too.

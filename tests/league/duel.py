@@ -62,6 +62,22 @@ class Duel:
         return [[door == shown for door in range(3)] for shown in self.doors]
 
 
+class Forage:
+    """Two seats, each of which picks nuts or berries, five times. Only berries are points."""
+
+    seats, observation, choices = 2, 1, (2,)
+    parts = ("nuts", "berries")
+
+    def reset(self, seed):
+        self.left, self.points = 5, [0, 0]
+        return [[0], [0]]
+
+    def step(self, actions):
+        self.left -= 1
+        self.points = [points + pick for points, [pick] in zip(self.points, actions, strict=True)]
+        return [[0], [0]], [{"berries": 2} if pick else {"nuts": 1} for [pick] in actions], self.left == 0
+
+
 def play_duels(matches):
     game, seeds = Duel(), random.Random(os.environ["GAMEBOTS_SEED"])
     bots = [gamebots.connect("ignored", 3, choices=[4], opponent=opponent) for opponent in (False, True)]

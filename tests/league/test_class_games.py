@@ -49,6 +49,11 @@ def test_the_step_after_an_ending_starts_a_match_on_a_new_seed(monkeypatch):
         ({"reset": lambda self, seed: [1]}, r"gave \[1\] as its observation; give 2"),
         ({"step": lambda self, action: [1, 1]}, "must return"),
         ({"step": lambda self, action: ([1, 1], None, False)}, "gave None as its reward"),
+        ({"parts": ("food",)}, "a reward is a dict"),
+        (
+            {"parts": ("food",), "step": lambda self, action: ([1, 1], {"fod": 1}, False)},
+            "Did you mean 'food'",
+        ),
         ({"choices": ()}, "action is empty"),
         ({"levels": ("easy",)}, "has no script"),
         ({"__init__": lambda self, size: None}, "Give every argument a default"),

@@ -58,6 +58,11 @@ def test_eval_judges_a_score_by_its_interval(cli):
     assert cli.run("eval", "duel:Duel", "--bot", "champion@1", "--at-least", 5.5).exit_code == 1
 
 
+def test_skill_weakens_the_first_player_alone(cli):
+    assert cli("eval", "duel:Duel", "--bot", "champion", "--skill", 0.2)["score"] < 5
+    assert cli("match", "duel:Duel", "champion", "champion", "--skill", 0.2)["win_rate"] < 0.2
+
+
 def test_results_follow_the_points_and_not_the_reward(cli):
     result = cli("match", "duel:Duel", "scripted:perfect", "scripted:half", "--with", "reward=-1")
     assert (result["wins"], result["draws"], result["losses"]) == (100, 0, 0)
@@ -79,6 +84,7 @@ def test_a_tournament_ranks_the_players(cli):
         (("match", "duel:Aim", "champion", "champion"), "one seat"),
         (("match", "tennis", "champion", "scripted:pro"), "not made for tennis"),
         (("tournament", "duel:Duel", "champion", "champion"), "each named once"),
+        (("match", "duel:Duel", "scripted:half", "champion", "--skill", 0.5), "Name the bot first"),
         (("eval", "duel:Duel", "--copies", 2), "--run"),
     ],
 )

@@ -83,6 +83,13 @@ def test_any_learner_will_do_and_a_player_that_is_left_out_is_never_met(cli):
     assert not Archive(cli.home / "bots/other").table.members["scripted:perfect"].results
 
 
+@pytest.mark.parametrize(("weight", "score"), [(1, 10), (4, 5)])
+def test_weights_of_reward_parts_decide_what_it_learns(cli, weight, score):
+    settings = "--set", f"weights.nuts={weight}"
+    cli("selfplay", "duel:Forage", "--bot", "forager", *settings, "--steps", 4000, "--matches", 16)
+    assert cli("eval", "duel:Forage", "--bot", "forager@2")["score"] == score
+
+
 def test_it_spars_most_with_those_that_it_loses_to():
     table = Table("game")
     table.admit_scripts(["weak", "strong"])

@@ -14,7 +14,7 @@ from gamebots.learner import Turn
 from gamebots.learners.ppo import rollout
 from gamebots.learners.ppo.updates import Lesson, actor_slopes
 from gamebots.spaces import Spaces
-from gamebots.steps import ENDING, FOLLOWS, HEAD, LIFE, REWARD
+from gamebots.steps import DURATION, ENDING, FOLLOWS, HEAD, LIFE, REWARD
 
 MIXED = Spaces(size=3, low=(0.0, -8.0), high=(10.0, 8.0), choices=(3, 2))
 
@@ -91,17 +91,20 @@ def test_advantages_stay_inside_each_interleaved_life(steps):
     count, rng = len(steps), np.random.default_rng(0)
     records = np.zeros((count, HEAD), np.float32)
     records[:, [LIFE, FOLLOWS, ENDING]], records[:, REWARD] = steps, rng.integers(-5, 5, count)
+    records[:, DURATION] = rng.choice([0.5, 1, 3], count)
+    discounts = 0.9 ** records[:, DURATION].astype(float)
     (values, next_values, found), following = rng.normal(size=(3, count)), np.zeros(count, np.int64)
     rollout.link(records, np.full(3, rollout.NO_NEXT), following)
     rollout.estimate_advantages(records, following, values, next_values, 0.9, 0.5, found)
-    errors = records[:, REWARD] + 0.9 * next_values * (records[:, ENDING] != TERMINATED) - values
+    errors = records[:, REWARD] + discounts * next_values * (records[:, ENDING] != TERMINATED) - values
     for row, (life, _, _) in enumerate(steps):
         run = [row]
         for later in [other for other in range(row + 1, count) if steps[other][0] == life]:
             if steps[run[-1]][2] != GOING or not steps[later][1]:
                 break
             run.append(later)
-        assert found[row] == pytest.approx(sum(0.45**age * errors[step] for age, step in enumerate(run)))
+        fading = np.cumprod([1, *(0.5 * discounts[run[:-1]])])
+        assert found[row] == pytest.approx(fading @ errors[run], abs=1e-6)
 
 
 class Quiz:

@@ -10,7 +10,7 @@ from gamebots.game import GOING, TERMINATED
 from gamebots.learners.ppo.likelihood import log_likelihood
 from gamebots.neural.network import Network, Pass, forward
 from gamebots.scaling import observe, scale
-from gamebots.steps import DENSITY, ENDING, FOLLOWS, HEAD, LIFE, REWARD
+from gamebots.steps import DENSITY, DURATION, ENDING, FOLLOWS, HEAD, LIFE, REWARD
 
 NO_NEXT = -1
 _MOST_WEIGHT = 2.0
@@ -79,7 +79,9 @@ def estimate_advantages(
         ahead = 0.0 if records[row, ENDING] == TERMINATED else next_values[row]
         if following[row] != NO_NEXT:
             ahead += trace * advantages[following[row]]
-        advantages[row] = records[row, REWARD] + discount * ahead - values[row]
+        duration = records[row, DURATION]
+        ahead *= discount if duration == 1 else discount**duration
+        advantages[row] = records[row, REWARD] + ahead - values[row]
 
 
 @kernel

@@ -27,6 +27,9 @@ RunOption = Annotated[
 CopiesOption = Annotated[
     int | None, typer.Option("--copies", min=1, max=256, help="How many copies --run launches.")
 ]
+SkillOption = Annotated[
+    float, typer.Option("--skill", min=0, max=1, help="Below 1, the bot is slower and less precise.")
+]
 EXIT_STATUS = {"passed": 0, "failed": 1, "undecided": 3}  # 2 is a misused command
 AT_LEAST_HELP = "Exit with 0 if the whole 95% interval reaches this, 1 if none of it does, and otherwise 3."
 

@@ -22,6 +22,7 @@ from gamebots_server.cli.contest_options import (
     CopiesOption,
     MaybeGameArgument,
     RunOption,
+    SkillOption,
     bot_name,
     check_game_or_run,
     exit_by_verdict,
@@ -31,7 +32,7 @@ from gamebots_server.cli.contest_options import (
 )
 
 if TYPE_CHECKING:
-    from gamebots.botfile import StoredBot
+    from gamebots_server.home import Home
 
 _AT_ONCE = 50
 
@@ -42,6 +43,7 @@ def evaluate(
     episodes: Annotated[int | None, typer.Option(min=1, max=10**7, help="20 by default.")] = None,
     seed: Annotated[int | None, typer.Option(min=0, max=2**62, help="Of the first episode.")] = None,
     at_least: Annotated[float | None, typer.Option(metavar="SCORE", help=AT_LEAST_HELP)] = None,
+    skill: SkillOption = 1.0,
     run: RunOption = None,
     copies: CopiesOption = None,
     options: WithOption = None,
@@ -65,10 +67,10 @@ def evaluate(
             from gamebots_server.launch.troupe import Launch, Role
 
             stored = read_named_bot(Home(home), name)
-            role = Role(name, stored.card, stored.policy)
+            role = Role(name, stored.card, stored.policy, skill)
             scores = episode_scores(Launch(run, copies or 1), role, len(seeds), first, tell)
         else:
-            scores = _scores(game or "", options, name, lambda: read_named_bot(Home(home), name), seeds, tell)
+            scores = _scores(game or "", options, Home(home), name, seeds, skill, tell)
     interval = mean_interval(scores)
     result = {
         "score": statistics.fmean(scores),
@@ -85,19 +87,20 @@ def evaluate(
 def _scores(
     game: str,
     options: list[str] | None,
+    home: "Home",
     name: str,
-    read: Callable[[], "StoredBot"],
     seeds: range,
+    skill: float,
     tell: Callable[[int], None],
 ) -> list[float]:
     from gamebots.headless import episode_scores
 
     info, game_options = game_and_options(game, options)
-    stored, scores = read(), list[float]()  # after the game, as a misspelt game names no bot either
+    stored, scores = read_named_bot(home, name), list[float]()  # second, as a misspelt game names no bot
     for first in range(0, len(seeds), _AT_ONCE):
         some = seeds[first : first + _AT_ONCE]
         played = info.make(len(some), game_options)
         check_can_play(name, stored, game, played.spaces)
-        scores += episode_scores(played, stored.policy, some).tolist()
+        scores += episode_scores(played, stored.policy, some, skill).tolist()
         tell(len(scores))
     return scores

@@ -1,7 +1,6 @@
 """The matches that `match` and `tournament` play, between players named on the command line."""
 
 import itertools
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -14,12 +13,11 @@ from gamebots.replay import Recorder
 from gamebots_server.cli.common import check_can_play, game_and_options
 from gamebots_server.cli.contest_options import judged, read_named_bot
 from gamebots_server.home import Home
-from gamebots_server.launch.scoring import match_results
+from gamebots_server.launch.scoring import Tell, match_results
 from gamebots_server.launch.troupe import Launch, Role
 from gamebots_server.league.table import Member, Table
 
 _AT_ONCE = 256
-Tell = Callable[[int], None]  # how many matches are done
 
 
 class Fixtures:
@@ -44,6 +42,7 @@ class Fixtures:
         ours: str,
         theirs: str,
         seeds: range,
+        skill: float = 1.0,
         tell: Tell = lambda done: None,
         replays: Path | None = None,
     ) -> tuple[list[float], dict[str, list[float]]]:
@@ -55,7 +54,9 @@ class Fixtures:
             contest = make_contest(self._game, self._info, len(some), self._options)
             side, recorder = sides(contest, some), Recorder(contest) if replays else None
             players = [self._players[ours], self._players[theirs]]
-            played = play_matches(contest, players, side, some, recorder.add if recorder else None)
+            played = play_matches(
+                contest, players, side, some, recorder.add if recorder else None, skill=skill
+            )
             if replays and recorder:
                 replays.mkdir(parents=True, exist_ok=True)
                 for index, seed in enumerate(some):
@@ -86,7 +87,7 @@ class Fixtures:
 
 
 def launched_results(
-    launch: Launch, home: Home, ours: str, theirs: str, matches: int, seed: int, tell: Tell
+    launch: Launch, home: Home, ours: str, theirs: str, matches: int, seed: int, skill: float, tell: Tell
 ) -> list[float]:
     roles = []
     for name in (ours, theirs):
@@ -96,7 +97,7 @@ def launched_results(
             )
         stored = read_named_bot(home, name)
         roles.append(Role(name, stored.card, stored.policy))
-    return match_results(launch, roles[0], [roles[1]] * matches, seed, tell)[0]
+    return match_results(launch, roles[0]._replace(skill=skill), [roles[1]] * matches, seed, tell)[0]
 
 
 def summary(results: list[float], at_least: float | None) -> dict[str, Any]:

@@ -2,7 +2,7 @@
 
 import math
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -21,6 +21,7 @@ from gamebots_server.cli.contest_options import (
     AT_LEAST_HELP,
     CopiesOption,
     RunOption,
+    SkillOption,
     check_game_or_run,
     exit_by_verdict,
     verdict_text,
@@ -34,6 +35,7 @@ def match(
     matches: Annotated[int, typer.Option(min=1, max=10**6)] = 100,
     seed: SeedOption = 0,
     at_least: Annotated[float | None, typer.Option(min=0, max=1, metavar="SHARE", help=AT_LEAST_HELP)] = None,
+    skill: SkillOption = 1.0,
     replays: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Save each match as SEED.replay.")
     ] = None,
@@ -43,7 +45,11 @@ def match(
     home: HomeOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Play A against B, and report A's win rate; a draw counts as half. With --run, GAME is optional."""
+    """Play A against B, and report A's win rate; a draw counts as half.
+
+    --skill is A's. With --run, GAME is optional.
+    """
+    from gamebots.contests import SCRIPTED
     from gamebots_server.cli.fixtures import Fixtures, launched_results, summary
     from gamebots_server.home import Home
     from gamebots_server.launch.troupe import Launch
@@ -52,6 +58,8 @@ def match(
         raise typer.BadParameter(f"give a game and two players, not {' '.join(names)!r}.")
     game, (ours, theirs) = names[0], names[-2:]
     check_game_or_run(game, run, copies, replays=replays, with_=options)
+    if skill < 1 and ours.startswith(SCRIPTED):
+        raise GamebotsError(f"--skill weakens a bot, and {ours} is not one. Name the bot first.")
     tallies: dict[str, list[float]] = {}
     with progress_bar(f"match {ours} against {theirs}") as show_progress:
 
@@ -60,11 +68,11 @@ def match(
 
         if run:
             results = launched_results(
-                Launch(run, copies or 1), Home(home), ours, theirs, matches, seed, tell
+                Launch(run, copies or 1), Home(home), ours, theirs, matches, seed, skill, tell
             )
         else:
             fixtures = Fixtures(game, options, Home(home), [ours, theirs])
-            results, tallies = fixtures.play(ours, theirs, range(seed, seed + matches), tell, replays)
+            results, tallies = fixtures.play(ours, theirs, range(seed, seed + matches), skill, tell, replays)
     result: dict[str, Any] = summary(results, at_least) | {"tallies": tallies}
     text = (
         f"{ours} against {theirs}: {result['wins']:,} won, {result['draws']:,} drawn, "

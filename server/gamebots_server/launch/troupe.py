@@ -38,6 +38,7 @@ class Role(NamedTuple):
     name: str
     card: Card
     policy: Policy
+    skill: float = 1.0
 
 
 class Copy:
@@ -76,7 +77,8 @@ class Copy:
         core = self._core
         if isinstance(request, Hello):
             self._admit(request, learn)
-        self._played |= isinstance(request, State)
+        if isinstance(request, State):
+            self._played, request.skill = True, None  # the command says how well a bot plays
         self._clock += _REQUEST_SECONDS
         core.request(route, request, self._clock)
         core.tick(self._clock)
@@ -98,6 +100,7 @@ class Copy:
         if differences := role.card.spaces.differences(hello.spaces):
             raise GamebotsError(f"Bot {role.name!r} was not made for this game: {'; '.join(differences)}.")
         self.has_opponent |= bool(hello.opponent)
+        hello.skill = role.skill
         # The caller learns between turns, so the core has no reply to hold back.
         hello.learn, hello.clock, hello.learner, hello.settings = learn and hello.learns, None, None, None
 

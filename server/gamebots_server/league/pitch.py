@@ -74,11 +74,12 @@ class Pitch:
         """The records of the learner's steps. `opponents` has one for each bench, or is None to keep them."""
         contest, policy = self._contest, revive(learner)
         assert isinstance(policy, Policy)
-        self._learner = squad = self._learner or Squad(policy, self._rows, self._seed())
-        squad.policy = policy
+        squad = self._learner or Squad(policy, self._rows, self._seed(), parts=contest.spaces.parts)
+        self._learner, squad.policy = squad, policy
         if opponents is not None:
             self._seat(list(map(revive, opponents)))
         for _ in range(frames):
+            # Its parts stay the seat's own, or rivalry would undo a character that weights had made.
             frame = contest.frame
             frame = frame._replace(reward=(frame.reward.reshape(-1, contest.seats) @ self._rivalry).ravel())
             squad.answer(frame, self._actions, learn=True)
