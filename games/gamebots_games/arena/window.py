@@ -275,6 +275,7 @@ class ArenaScene(Scene):
     def _drive(self, seat: int | None) -> None:
         """While you watch or teach, a script plays your own seat."""
         self.driven, self.followed = seat, seat or 0
+        self.difficulty.apply(against_person=seat is not None)
         self.overhead, self.grabs_mouse = seat is None, seat is not None
         self.controls = [
             *(_SPECTATING if seat is None else _PLAYING),

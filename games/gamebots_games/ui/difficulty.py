@@ -29,6 +29,6 @@ class Difficulty:
         return setting("Difficulty", self._names, lambda: self.chosen, partial(setattr, self, "chosen"))
 
     def apply(self, against_person: bool) -> None:
-        """Call on every frame. A bot that nobody plays against is not held back."""
+        """Cheap enough for every frame. A bot that nobody plays against is not held back."""
         if (skill := self.chosen if against_person else 1.0) != self._in_force:
             self.bot.skill = self._in_force = skill

@@ -124,6 +124,7 @@ class Tennis(Scene):
 
     def _begin(self, near: str, far: str) -> None:
         self._seed += 1
+        self.difficulty.apply(against_person=(near, far) == (PERSON, BOT))
         self.session = Session(near, far, self._games, self._seed, self.bot)
         self._list_controls()
         self._action = Action(self.session)
