@@ -34,13 +34,15 @@ DOORS = np.array(
     ]
 )
 LOW, HIGH = 0.1, 0.7
+# A whole decision's discount hides the pit. Only the steps that terminate, where it cannot matter, are slow.
+DISCOUNT, RATE, QUICK, SLOW = 0.1, 20.0, 0.001, 0.1
 
 
 def spaces_for(name):
     """The richest actions that the learner takes. A choice has the doors and a third option, often masked."""
     kind, continuous = find_learner(name), {"low": (LOW,), "high": (HIGH,)}
     for actions in (continuous | {"choices": (3,)}, {"choices": (3,)}, continuous):
-        spaces = Spaces(2, observation_low=(-1.0, -1.0), observation_high=(1.0, 1.0), **actions)
+        spaces = Spaces(2, observation_low=(-1.0, -1.0), observation_high=(1.0, 1.0), rate=RATE, **actions)
         if not kind.refusal(spaces, kind.settings_type()):
             return spaces
     pytest.fail(f"{name} serves no small game")
@@ -55,6 +57,7 @@ class Rooms:
 
     The hall's first door is better only if a time limit keeps the pit's value and a termination drops it.
     The fork's second is better only if what follows is credited to the life that it followed in.
+    Neither is better unless each step is discounted by the time that it took.
     """
 
     def __init__(self, bot, spaces, seed, lives=16):
@@ -89,6 +92,7 @@ class Rooms:
         actions = self.bot.act_batch(
             order.tolist(), SIGHTS[self.rooms[order]], self.rewards[order], self.endings[order] == TERMINATES,
             self.endings[order] == IS_TRUNCATED, mask[order] if self.spaces.choices else None,
+            dt=np.where(self.endings[order] == TERMINATES, SLOW, QUICK),
         )[np.argsort(order)]  # fmt: skip
         taken, over = doors(self.spaces, actions), self.endings != GOES_ON
         assert all(LOW <= float(value) <= HIGH for value in actions[:, : self.spaces.continuous].flat)
@@ -129,7 +133,8 @@ def check_masks_and_file(bot, path, modes):
 def test_a_learner_learns_from_two_games_and_comes_back_the_same(name, server, tmp_path):
     spaces, bot_name = spaces_for(name), f"contract-{name}"
     # A bandit has no discount, and is right to take what costs less at once.
-    wanted = [0, 1] if "discount" in find_learner(name).settings_type.__struct_fields__ else [1, 0]
+    looks_ahead = "discount" in find_learner(name).settings_type.__struct_fields__
+    wanted, settings = ([0, 1], {"discount": DISCOUNT}) if looks_ahead else ([1, 0], {})
 
     def connect(**options):
         return gamebots.connect(bot_name, spaces, address=server.address, lockstep=True, **options)
@@ -137,7 +142,7 @@ def test_a_learner_learns_from_two_games_and_comes_back_the_same(name, server, t
     def best_actions(examined):
         return examined.act_batch([0, 1], SIGHTS[[HALL, FORK]], truncated=[True, True])
 
-    teaching = {"learner": name, "settings": SETTINGS.get(name), "seed": 0}
+    teaching = {"learner": name, "settings": settings | SETTINGS.get(name, {}), "seed": 0}
     with connect(**teaching) as first, connect(**teaching) as second, connect(learn=False) as examined:
         games, streak = [Rooms(first, spaces, 1), Rooms(second, spaces, 2)], 0
         for _ in range(150):
