@@ -1,17 +1,23 @@
 """The one way that gamebots compiles a hot loop."""
 
+import contextlib
 import functools
 import hashlib
 import os
+import pickle
 import re
 import sys
+import zlib
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar, overload
 
 import numba
 import platformdirs
+from numba.core.caching import NullCache
+from numba.core.compiler import CompileResult
 from numba.core.registry import cpu_target
+from numba.core.serialize import dumps
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -42,6 +48,40 @@ def _source_hash(module: str) -> str:
     return digest.hexdigest()[:16]
 
 
+class _Cache(NullCache):
+    """A file with a checksum for each signature, so that any trouble costs only a compile.
+
+    numba's own cache numbers its files through an index with no lock, so two processes can file one
+    signature's code under another. It also raises on a cut file, a full disk or a read-only install.
+    """
+
+    def __init__(self, function: Any) -> None:
+        self._function = function
+        self._folder = cache_folder() / _source_hash(function.__module__)
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        context.refresh()
+        with contextlib.suppress(OSError):
+            content = self._file(signature, context.codegen()).read_bytes()
+            if content[4:] and content[:4] == zlib.crc32(content[4:]).to_bytes(4):
+                return CompileResult._rebuild(context, *pickle.loads(content[4:]))
+        return None
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        if not compiled.library.has_dynamic_globals:  # addresses, which hold only in this process
+            content = dumps(compiled._reduce())
+            with contextlib.suppress(OSError):
+                self._folder.mkdir(parents=True, exist_ok=True)
+                self._file(signature, compiled.codegen).write_bytes(zlib.crc32(content).to_bytes(4) + content)
+
+    def _file(self, signature: Any, codegen: Any) -> Path:
+        function = self._function
+        enclosed = dumps([cell.cell_contents for cell in function.__closure__ or ()])
+        place = function.__module__, function.__qualname__, function.__code__.co_firstlineno
+        key = place, enclosed, str(signature), codegen.magic_tuple(), numba.__version__, sys.version
+        return self._folder / f"{hashlib.sha256(repr(key).encode()).hexdigest()[:32]}.nbc"
+
+
 @overload
 def kernel(function: Function, /) -> Function: ...
 @overload
@@ -55,17 +95,12 @@ def kernel(function: Any = None, /, *, allocates: bool = False, exact: bool = Fa
     if function is None:
         return functools.partial(kernel, allocates=allocates, exact=exact)
     compile_ = numba.njit(
-        cache=True,
         nogil=True,
         error_model="numpy",
         fastmath=False if exact else _FAST_MATH,
         no_cfunc_wrapper=True,
         _nrt=allocates,
     )
-    # numba reads the folder as it decorates, so a game's own kernels keep their own.
-    users_folder = numba.config.CACHE_DIR
-    numba.config.CACHE_DIR = str(cache_folder() / _source_hash(function.__module__))
-    try:
-        return compile_(function)
-    finally:
-        numba.config.CACHE_DIR = users_folder
+    dispatcher = compile_(function)
+    dispatcher._cache = _Cache(function)
+    return dispatcher
