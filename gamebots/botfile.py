@@ -1,10 +1,9 @@
 """A bot as one file: safetensors, with its card as JSON metadata. Reading one never runs code."""
 
-import os
 import zlib
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import msgspec
 import numpy as np
@@ -13,12 +12,17 @@ import safetensors.numpy
 
 from gamebots.arrays import Tensors
 from gamebots.errors import GamebotsError
-from gamebots.learner import Learner, Policy
+from gamebots.files import replace_file
 from gamebots.protocol import check_spaces
 from gamebots.registry import find_learner, settings_for
 from gamebots.spaces import Spaces
 
+if TYPE_CHECKING:  # so that reading a card does not load the compiler
+    from gamebots.learner import Learner, Policy
+
 FORMAT = 1
+_TYPES = {"BOOL", "F32", "F64", *(f"{sign}{bits}" for sign in "IU" for bits in (8, 16, 32, 64))}
+Count = Annotated[int, msgspec.Meta(ge=0, le=2**63 - 1)]
 
 
 class Card(msgspec.Struct):
@@ -27,10 +31,10 @@ class Card(msgspec.Struct):
     spaces: Spaces
     learner: str
     settings: dict[str, Any]  # every one, so that a change of defaults leaves the bot as it is
-    seed: int
-    steps: int = 0
-    updates: int = 0
-    dropped: int = 0
+    seed: Count
+    steps: Count = 0
+    updates: Count = 0
+    dropped: Count = 0
     returns: list[float] = []  # of the latest lives
 
     @property
@@ -41,7 +45,7 @@ class Card(msgspec.Struct):
 @dataclass
 class StoredBot:
     card: Card
-    policy: Policy
+    policy: "Policy"
     state: Tensors
 
     @classmethod
@@ -52,12 +56,16 @@ class StoredBot:
         card = Card(spaces, learner, msgspec.to_builtins(settings), seed)
         return cls(card, kind.policy_type(seen, settings, tensors), state)
 
-    def learner(self) -> Learner:
+    def learner(self) -> "Learner":
         # A resumed bot must not draw the same random numbers again.
         return find_learner(self.card.learner)(self.policy, self.state, self.card.seed + self.card.steps)
 
 
 def write_bot(path: Path, bot: StoredBot) -> None:
+    replace_file(path, bot_content(bot))
+
+
+def bot_content(bot: StoredBot) -> bytes:
     parts = {"policy": bot.policy.tensors, "state": bot.state}
     tensors = {
         f"{part}.{name}": np.asarray(tensor, order="C")
@@ -66,20 +74,7 @@ def write_bot(path: Path, bot: StoredBot) -> None:
     }
     card = msgspec.json.encode(bot.card).decode()
     metadata = {"gamebots": str(FORMAT), "card": card, "checksum": _checksum(card, tensors)}
-    replace_file(path, safetensors.numpy.save(tensors, metadata))
-
-
-def replace_file(path: Path, content: bytes) -> None:
-    """Whatever happens, `path` holds all of the old content or all of the new."""
-    draft = path.with_name(f"{path.name}.draft")
-    try:
-        with draft.open("wb") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
+    return safetensors.numpy.save(tensors, metadata)
 
 
 def read_card(path: Path) -> Card:
@@ -110,14 +105,16 @@ def _read(path: Path, whole: bool) -> tuple[Card, Tensors]:
                     "Upgrade gamebots."
                 )
             names = file.keys() if whole else []
+            if foreign := {file.get_slice(name).get_dtype() for name in names} - _TYPES:
+                raise ValueError(f"it has numbers of type {min(foreign)}")
             tensors = {name: file.get_tensor(name) for name in names}
         if whole and _checksum(metadata["card"], tensors) != metadata["checksum"]:
             raise ValueError("its checksum does not match")
         return msgspec.json.decode(metadata["card"], type=Card), tensors
     except OSError as error:
         raise GamebotsError(f"The bot file {path} cannot be read: {error}") from None
-    except (safetensors.SafetensorError, msgspec.DecodeError, KeyError, TypeError, ValueError) as error:
-        raise GamebotsError(f"{path} is damaged, or is not a bot file ({error}).") from None
+    except (safetensors.SafetensorError, msgspec.DecodeError, KeyError, RecursionError, ValueError) as error:
+        raise GamebotsError(f"{path} is damaged, or is not a bot file ({str(error)[:200]}).") from None
 
 
 def _part(path: Path, tensors: Tensors, prefix: str, blank: Tensors) -> Tensors:

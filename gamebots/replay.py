@@ -9,9 +9,9 @@ import msgspec
 import numpy as np
 
 from gamebots.arrays import Floats
-from gamebots.botfile import replace_file
 from gamebots.contests import SCRIPTED, Played, script_for
 from gamebots.errors import GamebotsError
+from gamebots.files import replace_file
 from gamebots.game import OUTSIDE, Contest
 from gamebots.headless import LONGEST_EPISODE
 
@@ -37,9 +37,12 @@ class Replay(msgspec.Struct):
         try:
             if not content.startswith(_MAGIC):
                 raise ValueError("it does not start as one")
-            packed = zlib.decompressobj().decompress(content[len(_MAGIC) :], _MOST_BYTES)
+            stream = zlib.decompressobj()
+            packed = stream.decompress(content[len(_MAGIC) :], _MOST_BYTES)
+            if not stream.eof:  # where its checksum is
+                raise ValueError("it is cut short, or too long")
             return msgspec.msgpack.decode(packed, type=cls)
-        except (ValueError, zlib.error, msgspec.DecodeError) as error:
+        except (ValueError, RecursionError, zlib.error, msgspec.DecodeError) as error:
             raise GamebotsError(f"{path} is damaged, or is not a replay ({error}).") from None
 
     def play(self, contest: Contest) -> Iterator[int]:

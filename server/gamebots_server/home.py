@@ -4,17 +4,26 @@ import contextlib
 import os
 import shlex
 import subprocess
+import time
 from pathlib import Path
 
 import filelock
 
-from gamebots.botfile import Card, StoredBot, read_bot, read_card, write_bot
+from gamebots.botfile import Card, StoredBot, bot_content, read_bot, read_card
 from gamebots.client.local_server import home_folder
 from gamebots.errors import GamebotsError, Refused, unknown
+from gamebots.files import replace_file
 from gamebots.protocol import check_bot_name, is_bot_name
 
 BOT_FILE = "bot.safetensors"
+SPARE_FILE = "spare.safetensors"
 _HANDOVER_SECONDS = 40.0  # longer than a learner may outlive its server
+
+
+def store(folder: Path, content: bytes) -> None:
+    """Write a bot's file, and a spare copy against damage that comes from outside."""
+    replace_file(folder / BOT_FILE, content)
+    replace_file(folder / SPARE_FILE, content)
 
 
 class Home:
@@ -31,8 +40,7 @@ class Home:
         return " " + quote(["--home", str(self.path)])
 
     def names(self) -> list[str]:
-        folders = (file.parent.name for file in self.bots.glob(f"*/{BOT_FILE}"))
-        return sorted(filter(is_bot_name, folders))
+        return sorted(name for name in self._entries() if is_bot_name(name) and self._is_stored(name))
 
     def cards(self) -> dict[str, Card | GamebotsError]:
         found: dict[str, Card | GamebotsError] = {}
@@ -40,13 +48,13 @@ class Home:
             try:
                 found[name] = read_card(self.bots / name / BOT_FILE)
             except GamebotsError as error:
-                found[name] = error
+                found[name] = self._with_offer(name, error)
         return found
 
     def folder(self, name: str) -> Path:
         check_bot_name(name)
-        for other in self.names():
-            if other != name and other.lower() == name.lower():
+        for other in self._entries():
+            if other != name and other.lower() == name.lower() and self._is_stored(other):
                 raise Refused(
                     "unknown_bot",
                     f"bot: {name!r} differs only in case from {other!r}, and Windows and macOS would mix "
@@ -55,7 +63,7 @@ class Home:
         return self.bots / name
 
     def has(self, name: str) -> bool:
-        return (self.folder(name) / BOT_FILE).exists()
+        return self._is_stored(self.folder(name).name)
 
     def existing(self, name: str) -> Path:
         if not self.has(name):
@@ -63,7 +71,11 @@ class Home:
         return self.bots / name
 
     def read(self, name: str) -> StoredBot:
-        return read_bot(self.existing(name) / BOT_FILE)
+        folder = self.existing(name)
+        try:
+            return read_bot(folder / BOT_FILE)
+        except GamebotsError as error:
+            raise self._with_offer(name, error) from None
 
     def read_name_or_file(self, bot: str) -> StoredBot:
         is_file = not is_bot_name(bot) or (not self.has(bot) and Path(bot).is_file())
@@ -72,7 +84,7 @@ class Home:
     def create(self, name: str, bot: StoredBot) -> None:
         """The caller has claimed the name."""
         self.folder(name).mkdir(parents=True, exist_ok=True)
-        write_bot(self.bots / name / BOT_FILE, bot)
+        store(self.bots / name, bot_content(bot))
 
     def claim(self, name: str) -> filelock.BaseFileLock:
         """The right to change a bot, until the lock is released or this process ends."""
@@ -94,6 +106,28 @@ class Home:
 
     def learner_lock(self, name: str) -> filelock.BaseFileLock:
         return self._lock(name, "learner")
+
+    def shelf_lock(self) -> filelock.BaseFileLock:
+        """Held while bots are added, moved or removed."""
+        return self._lock("bots", "shelf")
+
+    def _entries(self) -> list[str]:
+        return os.listdir(self.bots) if self.bots.is_dir() else []  # noqa: PTH208 (far quicker)
+
+    def _is_stored(self, name: str) -> bool:
+        """A spare alone counts, or a new bot of that name would overwrite it."""
+        return (self.bots / name / BOT_FILE).exists() or (self.bots / name / SPARE_FILE).exists()
+
+    def _with_offer(self, name: str, error: GamebotsError) -> GamebotsError:
+        spare = self.bots / name / SPARE_FILE
+        try:
+            steps, when = read_bot(spare).card.steps, time.localtime(spare.stat().st_mtime)
+        except GamebotsError:
+            return error
+        return GamebotsError(
+            f"{error} A good copy from {time.strftime('%Y-%m-%d %H:%M', when)} has {steps:,} steps. To go on "
+            f"from it: gamebots bots restore {name}{self.option}"
+        )
 
     def _lock(self, name: str, role: str) -> filelock.BaseFileLock:
         # Outside the bot's folder, which is moved while they are held.

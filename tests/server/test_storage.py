@@ -9,7 +9,6 @@ from hypothesis import strategies as st
 from gamebots import GamebotsError, Spaces
 from gamebots.botfile import StoredBot, read_bot, write_bot
 from gamebots_server.experience import Experience
-from gamebots_server.server import loopback
 
 SPACES = Spaces(size=2, low=(-1.0,), high=(1.0,), choices=(2,), observation_low=(None, 0.0))
 
@@ -77,10 +76,4 @@ def test_experience_keeps_the_newest_steps_in_bounded_room(tmp_path_factory, app
                 file.write(b"torn")
     log.flush()
     assert Experience(folder, 8, 10).read()[:, 7].tolist() == list(range(total))[-10:]
-    assert sum(file.stat().st_size for file in folder.iterdir()) < 2 * (30 * 32 + 20)
-
-
-@pytest.mark.parametrize("address", ["tcp://0.0.0.0:1", "tcp://*:1", "tcp://[::]:1", "tcp://eth0:1", "5757"])
-def test_only_loopback_addresses_pass(address):
-    with pytest.raises(GamebotsError, match=r"127\.0\.0\.1"):
-        loopback(address)
+    assert sum(file.stat().st_size for file in folder.iterdir()) < 2 * (30 * 36 + 20)

@@ -7,12 +7,11 @@ from typing import Annotated, Any
 import msgspec
 import typer
 
-from gamebots.botfile import Card
 from gamebots_server import shelf
-from gamebots_server.cli.common import HomeOption, JsonOption, show, show_table
+from gamebots_server.cli.common import HomeOption, JsonOption, printable, show, show_table
 from gamebots_server.cli.contest_options import read_named_bot
-from gamebots_server.core import summary
 from gamebots_server.home import Home
+from gamebots_server.summaries import summaries
 
 app = typer.Typer(help="List and manage stored bots. Every change can be undone.")
 
@@ -24,10 +23,7 @@ def shared(context: typer.Context, home: Any, as_json: bool) -> tuple[Home, bool
 
 
 def stored_bots(home: Home) -> list[dict[str, Any]]:
-    return [
-        summary(name, card) if isinstance(card, Card) else {"name": name, "error": str(card)}
-        for name, card in home.cards().items()
-    ]
+    return summaries(home.cards(), {})
 
 
 def show_bots(result: Any, bots: list[dict[str, Any]], as_json: bool, more: Sequence[str] = ()) -> None:
@@ -38,7 +34,7 @@ def show_bots(result: Any, bots: list[dict[str, Any]], as_json: bool, more: Sequ
     show_table(result, as_json, [field.replace("_", " ") for field in fields], rows)
     for bot in bots:
         if bot.get("error") and not as_json:
-            print(f"{bot['name']}: {bot['error']}")
+            print(printable(f"{bot['name']}: {bot['error']}"))
 
 
 @app.callback(invoke_without_command=True)
@@ -81,6 +77,14 @@ def copy(
     stored, as_json = shared(context, home, as_json)
     shelf.add(stored, name, read_named_bot(stored, source))
     show({"bot": name}, as_json, f"{name!r} starts as a copy of {source!r}.")
+
+
+@app.command()
+def restore(context: typer.Context, name: str, home: HomeOption = None, as_json: JsonOption = False) -> None:
+    """Replace a bot's damaged file with its spare copy."""
+    stored, as_json = shared(context, home, as_json)
+    steps = shelf.restore(stored, name)
+    _done(stored, as_json, f"{name!r} goes on from {steps:,} steps, and the damaged one is in the trash.")
 
 
 @app.command()
@@ -144,7 +148,7 @@ def undo(
     home: HomeOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Undo a reset, rename or delete. A newer bot that is in the way goes to the trash."""
+    """Undo a reset, rename, delete or restore. A newer bot that is in the way goes to the trash."""
     stored, as_json = shared(context, home, as_json)
     change = shelf.undo(stored, number)
     show(msgspec.to_builtins(change), as_json, f"{change.bot!r} is back.")

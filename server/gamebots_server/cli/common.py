@@ -68,8 +68,13 @@ def check_can_play(name: str, bot: StoredBot, game: str, spaces: Spaces) -> None
         raise GamebotsError(f"Bot {name!r} was not made for {game}: {'; '.join(differences)}.")
 
 
+def printable(text: str) -> str:
+    """Messages quote games and files, and a terminal would obey the control codes in them."""
+    return "".join(char if char.isprintable() or char == "\n" else ascii(char)[1:-1] for char in text)
+
+
 def show(result: Any, as_json: bool, text: str) -> None:
-    print(json.dumps(result) if as_json else text)
+    print(json.dumps(result) if as_json else printable(text))
 
 
 def show_table(result: Any, as_json: bool, columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
@@ -87,7 +92,7 @@ def show_table(result: Any, as_json: bool, columns: Sequence[str], rows: Iterabl
 def _cell(value: Any) -> str:
     if isinstance(value, float):
         return f"{value:,.4g}" if abs(value) < 1000 else f"{value:,.0f}"
-    return "-" if value is None else f"{value:,}" if type(value) is int else str(value)
+    return "-" if value is None else f"{value:,}" if type(value) is int else printable(str(value))
 
 
 @contextlib.contextmanager

@@ -141,9 +141,8 @@ def open_study(
     check_spaces(spaces)
     if not home.has(name):
         home.create(name, StoredBot.blank(spaces, learner or DEFAULT_LEARNER, settings, seed))
-    study = Study(home.folder(name))
-    check_same_bot(name, study.card, spaces, learner, settings, home.option)
-    return study
+    check_same_bot(name, home.read(name).card, spaces, learner, settings, home.option)
+    return Study(home.folder(name))
 
 
 def _run_and_keep_best(
