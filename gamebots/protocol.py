@@ -14,6 +14,10 @@ FORGET_SECONDS = 600.0  # a session or life that is silent for this long is forg
 
 MAX_FRAME_BYTES = 16 * 2**20
 MAX_HELLO_BYTES = 2**20
+MAX_ARRAY_BYTES = 4 * 2**20  # of a table that is not sent as one `bin`
+MAX_SETTINGS = 1024
+MAX_SETTINGS_DEPTH = 4
+MAX_NAME_LENGTH = 128
 MAX_ROWS = 8192
 MAX_ID_LENGTH = 128
 MAX_OBSERVATION = 4096
@@ -50,6 +54,11 @@ def check_spaces(spaces: Spaces) -> None:
         ("the length of action.low", spaces.continuous, MAX_CONTINUOUS),
         ("the sum of action.choices", spaces.options, MAX_OPTIONS),
         ("the length of parts", len(spaces.parts), MAX_PARTS),
+        (
+            "the length of a name",
+            max(map(len, ("", *spaces.observation_names, *spaces.action_names))),
+            MAX_NAME_LENGTH,
+        ),
     ):
         if count > limit:
             raise Refused("too_large", f"{field} is {count}; make it at most {limit}.")

@@ -11,6 +11,11 @@ import msgpack
 import psutil
 import zmq
 
+from gamebots.botfile import StoredBot
+from gamebots.client.keys import split_address
+from gamebots_server import codec, core
+from gamebots_server.events import ListBots, Listed, Open, Opened
+
 GAMEBOTS = shutil.which("gamebots", path=sysconfig.get_path("scripts"))
 PATIENCE = 120  # seconds; generous, because a first use compiles
 
@@ -48,7 +53,8 @@ class RunningServer:
 
     def start(self):
         """A second start takes the same port."""
-        serve = [GAMEBOTS, "serve", "--bind", self.address, "--home", self.home, *self.arguments]
+        bind = split_address(self.address)[0]
+        serve = [GAMEBOTS, "serve", "--bind", bind, "--home", self.home, *self.arguments]
         self.process = subprocess.Popen(serve, stdout=subprocess.PIPE, text=True)
         self.address = self.process.stdout.readline().split()[-1]
 
@@ -99,3 +105,53 @@ class Wire:
 
     def __exit__(self, *error):
         self.socket.close()
+
+
+HELLO = {
+    "type": "hello",
+    "protocol": 1,
+    "bot": "b",
+    "observation": {"size": 1},
+    "action": {"low": [-1], "high": [1], "choices": [2]},
+}
+
+
+class Bench:
+    """The protocol core, with time and the learner in the test's hands."""
+
+    def __init__(self):
+        self.core, self.now, self.seq, self.commands = core.Core(), 0.0, 0, []
+
+    def send(self, message):
+        self.seq += 1
+        self.core.request([b"game"], codec.decode(msgpack.packb({"seq": self.seq, **message})), self.now)
+        return self.replies()
+
+    def replies(self):
+        while self.core.commands:
+            self.commands.append(command := self.core.commands.pop(0))
+            if isinstance(command, Open):
+                bot = StoredBot.blank(command.hello.spaces, "auto", {}, 0)
+                self.core.event(Opened(command.hello.bot, bot.card, bot.policy), self.now)
+            elif isinstance(command, ListBots):
+                self.core.event(Listed({}), self.now)
+        replies, self.core.replies[:] = self.core.replies[:], []
+        return [msgpack.unpackb(codec.encode(reply)) for _, reply in replies]
+
+    def hello(self, **fields):
+        return self.send(HELLO | fields)[0]["session"]
+
+    def state(self, session, ids=(0,)):
+        return self.send({"type": "state", "session": session, "ids": ids, "obs": bytes(4 * len(ids))})
+
+    def wait(self, seconds):
+        self.now += seconds
+        self.core.tick(self.now)
+        return self.replies()
+
+    def tell(self, event):
+        self.core.event(event, self.now)
+        return self.replies()
+
+    def status(self):
+        return self.send({"type": "status"})[0]["bots"][0]

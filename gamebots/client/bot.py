@@ -10,7 +10,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from gamebots.arrays import Array, Floats
-from gamebots.client.link import Link, Message
+from gamebots.client.connection import Message
+from gamebots.client.link import Link
 from gamebots.errors import GamebotsError, unknown
 from gamebots.horizon import decisions_in
 from gamebots.protocol import FORGET_SECONDS

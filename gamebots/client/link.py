@@ -6,51 +6,22 @@ import time
 from pathlib import Path
 from typing import Any
 
-import msgspec
 import zmq
-from zmq.utils.monitor import recv_monitor_message
 
+from gamebots.client.connection import Connection, Message, decode, encode
 from gamebots.client.local_server import find_or_start_server
 from gamebots.errors import GamebotsError, Refused
 
 log = logging.getLogger("gamebots")
-Message = dict[str, Any]
 
 _FIND_SECONDS = 10.0  # for a server to accept the first connection
 _WELCOME_SECONDS = 180.0  # for it to compile, on a first start on a slow machine
 _LOCKSTEP_SECONDS = 60.0  # for a lost server to come back, while a game waits
 _SILENCE_SECONDS = 2.0  # before a server that does not answer counts as lost
+_SEARCH_SECONDS = 1.0  # between looks for a server that cannot be reached
 _SAVE_SECONDS = 30.0
 _MOST_UNANSWERED = 64
 _NOBLOCK = int(zmq.NOBLOCK)
-
-_encode = msgspec.msgpack.Encoder(enc_hook=lambda value: value.tolist()).encode  # for NumPy's numbers
-_decode = msgspec.msgpack.Decoder().decode
-
-
-def dealer(address: str) -> zmq.Socket:
-    socket = zmq.Context.instance().socket(zmq.DEALER)
-    socket.linger = 0
-    socket.immediate = True  # or frames from during an outage would reach the next server
-    try:
-        socket.connect(address)
-    except zmq.ZMQError:
-        socket.close()
-        raise GamebotsError(f"{address!r} is not an address. Write it like tcp://127.0.0.1:5757.") from None
-    return socket
-
-
-def ask(address: str, request: Message, seconds: float = 30.0) -> Message:
-    """One request outside any session, such as `status`."""
-    with dealer(address) as socket:
-        if socket.poll(2000, zmq.POLLOUT):
-            socket.send(_encode({"seq": 0, **request}))
-            if socket.poll(int(1000 * seconds)):
-                reply = _decode(socket.recv())
-                if reply["type"] == "error":
-                    raise Refused(reply["code"], reply["message"])
-                return reply
-    raise GamebotsError(f"No server answers at {address}. Start one with: gamebots serve")
 
 
 class Link:
@@ -59,18 +30,16 @@ class Link:
         self.steps = 0
         self.skill = 1.0  # in force, as the server last said
         self._hello = hello
-        self._home = None if address else home  # where to start a server again, if it is ours
+        self._home, self._is_ours = home, not address  # a server that is ours is started again
         self._restart: threading.Thread | None = None
         self._address = self._new_address = address or find_or_start_server(home)
-        self._socket = dealer(self._address)
-        self._monitor = self._socket.get_monitor_socket(zmq.EVENT_DISCONNECTED)
+        self._connect()
         self._session: str | None = None
         self._seq = 0
         self._prev: int | None = None
         self._unanswered: dict[int, tuple[float, Any]] = {}  # by seq: when sent, and the caller's tag
         self._skipped = False  # whether the last state could not be sent
-        self._timeout = -1
-        self._hello_due = 0.0
+        self._hello_due = self._search_due = 0.0
         self._warned: set[str] = {"lost"}
         try:
             self._await_welcome()
@@ -140,14 +109,21 @@ class Link:
         try:
             if self.connected and self._send({"type": "bye", "session": self._session, "save": True}, None):
                 give_up = time.monotonic() + _SAVE_SECONDS
-                while time.monotonic() < give_up and not self._monitor.poll(0):
-                    if (self._reply_within(0.05) or {}).get("seq") == self._seq:
+                while time.monotonic() < give_up and not self._connection.was_cut():
+                    if (reply := self._reply_within(0.05)) and reply.get("seq") == self._seq:
+                        self._pass_on_warning(reply)
                         break
         finally:
             self.connected = False
-            self._socket.disable_monitor()
-            self._monitor.close()
-            self._socket.close()
+            self._connection.close()
+
+    def _connect(self) -> None:
+        self._connection = Connection(self._address, self._home)
+        self._socket, self._timeout = self._connection.socket, -1
+
+    def _pass_on_warning(self, reply: Message) -> None:
+        if "warning" in reply:
+            self.warn_once(reply["warning"], f"{self._hello['bot']}: {reply['warning']}")
 
     def _send(self, request: Message, tag: Any) -> bool:
         if self._socket.closed:
@@ -156,7 +132,7 @@ class Link:
             return False
         request["seq"] = self._seq + 1
         try:
-            self._socket.send(_encode(request), _NOBLOCK)
+            self._socket.send(encode(request), _NOBLOCK)
         except zmq.Again:
             return False
         self._seq += 1
@@ -168,7 +144,7 @@ class Link:
         if timeout != self._timeout:  # waiting in recv is quicker than polling
             self._socket.rcvtimeo = self._timeout = timeout
         try:
-            return _decode(self._socket.recv())
+            return decode(self._socket.recv())
         except zmq.Again:
             return None
 
@@ -177,6 +153,7 @@ class Link:
         if code is None:
             self._session = reply.get("session", self._session) if tag is self._hello else self._session
             self.steps, self.skill = reply.get("steps", self.steps), reply.get("skill", self.skill)
+            self._pass_on_warning(reply)
             if not self.connected:
                 self.connected = True
                 self._warned.discard("lost")
@@ -192,20 +169,16 @@ class Link:
     def _mend(self) -> None:
         """Notice a lost server, and take the next step back to it. Never waits."""
         now = time.monotonic()
-        while self._monitor.poll(0):
-            recv_monitor_message(self._monitor)
+        if self._connection.was_cut():
             self._unanswered.clear()
             self._lose()
-            if self._home and not (self._restart and self._restart.is_alive()):
-                self._restart = threading.Thread(target=self._find_server, args=[self._home], daemon=True)
-                self._restart.start()
+        if not (self.connected or now < self._search_due or self._socket.poll(0, zmq.POLLOUT)):
+            self._search(now)
         oldest = next(iter(self._unanswered.values()), (now, None))[0]
         if now - oldest > (_WELCOME_SECONDS if self._hello["clock"] == "lockstep" else _SILENCE_SECONDS):
             self._lose()
         if self._new_address != self._address:
-            self._socket.disconnect(self._address)
-            self._address = self._new_address
-            self._socket.connect(self._address)
+            self._reconnect()
         if self._session is None and not self._unanswered and now >= self._hello_due:
             self._send(self._hello, self._hello)
 
@@ -213,26 +186,40 @@ class Link:
         self.connected = False
         self.warn_once("lost", f"lost the server at {self._address}; holding actions until it is back.")
 
-    def _find_server(self, home: Path) -> None:
+    def _search(self, now: float) -> None:
+        """Again and again: an address that was found may be that of a server which was just leaving."""
+        self._search_due = now + _SEARCH_SECONDS
+        if self._is_ours and not (self._restart and self._restart.is_alive()):
+            self._restart = threading.Thread(target=self._find_server, daemon=True)
+            self._restart.start()
+        elif self._connection.was_turned_away:  # libzmq does not try again
+            self.warn_once("turned away", self._connection.why_silent())
+            self._reconnect()
+
+    def _reconnect(self) -> None:
+        self._connection.close()
+        self._unanswered.clear()
+        self._address = self._new_address
+        self._connect()
+
+    def _find_server(self) -> None:
         time.sleep(0.1)  # a killed server's lock may outlast its socket by a moment
         try:
-            self._new_address = find_or_start_server(home)
+            self._new_address = find_or_start_server(self._home)
         except GamebotsError as error:
             self.warn_once("restart", str(error))
 
     def _await_welcome(self) -> None:
         started = time.monotonic()
+        self._search_due = started + _SEARCH_SECONDS
+        if not self._is_ours:
+            self._connection.await_server(_FIND_SECONDS)
         while self._session is None:
             if not self._unanswered:
                 self._socket.poll(50, zmq.POLLOUT)
             self.receive(0.05)
             waited = time.monotonic() - started
-            if self._unanswered or self._restart:
-                if waited > 2.0:
-                    self.warn_once("slow", "compiling the bot's code, which only the first start needs...")
-                if waited > _WELCOME_SECONDS:
-                    raise GamebotsError(f"The server at {self._address} did not answer hello.")
-            elif self._session is None and self._home and waited > 1.0:
-                self._new_address = find_or_start_server(self._home)  # the one we found was just leaving
-            elif self._session is None and waited > _FIND_SECONDS:
-                raise GamebotsError(f"No server answers at {self._address}. Start one with: gamebots serve")
+            if waited > 2.0 and self._unanswered:
+                self.warn_once("slow", "compiling the bot's code, which only the first start needs...")
+            if waited > _WELCOME_SECONDS:
+                raise GamebotsError(f"The server at {self._address} did not answer hello.")

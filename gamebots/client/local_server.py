@@ -46,37 +46,52 @@ def find_server(home: Path) -> str | None:
     except filelock.Timeout:
         try:
             return address_file(home).read_text(encoding="utf-8")
-        except FileNotFoundError:
+        except OSError:  # Windows has PermissionError while it is being replaced
             return ""
+    except OSError:  # no server can make itself known in a home that is read-only
+        return None
 
 
 def find_or_start_server(home: Path) -> str:
-    log = home / "server.log"
-    started: subprocess.Popen[bytes] | None = None
+    started: _Started | None = None
     give_up = time.monotonic() + _START_SECONDS
     try:
-        while not (address := find_server(home)):
-            if time.monotonic() > give_up or (started and started.poll()):
-                said = log.read_text(encoding="utf-8", errors="replace")[-1000:] if started else ""
+        while not (address := (started and started.address) or find_server(home)):
+            status = started.process.poll() if started else 0
+            if time.monotonic() > give_up or status:
+                said = started.log.read_text(encoding="utf-8", errors="replace")[-1000:] if started else ""
                 raise GamebotsError(f"The bot server for {home} did not start. {said}")
-            if address is None and (started is None or started.poll() is not None):
-                started = _start(home, log)
+            if address is None and status == 0:
+                started = _Started(home)
             time.sleep(0.01)
     except OSError as error:
         raise GamebotsError(f"Bots cannot be kept in {home}: {error}. Choose another home.") from None
     return address
 
 
-def _start(home: Path, log: Path) -> subprocess.Popen[bytes]:
-    home.mkdir(parents=True, exist_ok=True)
-    # Not multiprocessing, which would run an unguarded game script again. -P keeps a game's own
-    # random.py from shadowing Python's.
-    command = [sys.executable, "-P", "-m", "gamebots_server", str(home)]
-    # In a frozen game, PyInstaller would otherwise delete the server's files when the game ends.
-    environment = os.environ | {"PYINSTALLER_RESET_ENVIRONMENT": "1"}
-    with log.open("wb") as output:
-        process = subprocess.Popen(
-            command, stdin=subprocess.DEVNULL, stdout=output, stderr=output, env=environment, **DETACHED
-        )
-    threading.Thread(target=process.wait, daemon=True).start()
-    return process
+class _Started:
+    """It tells its starter where it listens, since on a full or read-only disk no file can."""
+
+    def __init__(self, home: Path) -> None:
+        home.mkdir(parents=True, exist_ok=True)
+        self.address, self.log = "", home / "server.log"
+        try:
+            log = self.log.open("wb")
+        except OSError:
+            self.log = Path(os.devnull)
+            log = self.log.open("wb")
+        # Not multiprocessing, which would run an unguarded game script again. -P keeps a game's own
+        # random.py from shadowing Python's.
+        command = [sys.executable, "-P", "-m", "gamebots_server", str(home)]
+        # In a frozen game, PyInstaller would otherwise delete the server's files when the game ends.
+        environment = os.environ | {"PYINSTALLER_RESET_ENVIRONMENT": "1"}
+        with log:
+            pipes: dict[str, Any] = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": log}
+            self.process = subprocess.Popen(command, env=environment, **pipes, **DETACHED)
+        threading.Thread(target=self._listen, daemon=True).start()
+
+    def _listen(self) -> None:
+        with self.process:
+            for line in self.process.stdout or ():
+                if line.startswith(b"tcp://"):
+                    self.address = line.decode().strip()

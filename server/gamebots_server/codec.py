@@ -2,7 +2,8 @@
 
 import functools
 import math
-from typing import Annotated, Any, Literal, NoReturn
+import re
+from typing import Annotated, Any, Literal, NoReturn, TypeVar
 
 import msgspec
 import numpy as np
@@ -12,20 +13,32 @@ from gamebots.errors import Refused
 from gamebots.game import TERMINATED, TRUNCATED
 from gamebots.lives import NOT_APPLIED, NOT_HUMAN, NOT_TIMED
 from gamebots.protocol import (
+    MAX_ARRAY_BYTES,
     MAX_FRAME_BYTES,
     MAX_HELLO_BYTES,
+    MAX_OBSERVATION,
     MAX_ROWS,
+    MAX_SETTINGS,
+    MAX_SETTINGS_DEPTH,
     PROTOCOL,
     check_bot_name,
     check_spaces,
 )
 from gamebots.spaces import Spaces, finite_or_none
 
+FEATURES = [
+    "applied", "human", "mask", "prev", "learn", "clock", "rate", "learner", "settings", "seed", "save",
+    "opponent", "result", "skill", "parts", "copy", "dt", "values",
+]  # fmt: skip
+
 # JavaScript and Lua have one kind of number, and Lua one kind of table.
 Whole = int | Annotated[float, msgspec.Meta(multiple_of=1, ge=-(2.0**63), le=2.0**63)]
 Flag = bool | Literal[0, 1] | Annotated[float, msgspec.Meta(ge=0, le=1, multiple_of=1)]
 EmptyMap = Annotated[list[None], msgspec.Meta(max_length=0)]
 Skill = Annotated[float, msgspec.Meta(ge=0, le=1)] | Literal["auto"]
+Item = TypeVar("Item")
+Rows = Annotated[list[Item], msgspec.Meta(max_length=MAX_ROWS)]  # checked before anything is allocated
+Table = Rows[Annotated[list[Item], msgspec.Meta(max_length=MAX_OBSERVATION)]]
 AgentId = int | float | str
 Reply = dict[str, Any]
 
@@ -87,17 +100,17 @@ class Hello(Request):
 
 class State(Request):
     session: str
-    ids: list[Whole | str]
-    obs: list[list[float]] | bytearray
+    ids: Rows[Whole | str]
+    obs: Table[float] | bytearray
     prev: Whole | None = None
-    reward: list[float] | bytearray | None = None
-    terminated: list[Flag] | None = None
-    truncated: list[Flag] | None = None
-    applied: list[list[float]] | bytearray | None = None
-    human: list[Flag] | None = None
-    mask: list[list[Flag]] | None = None
-    parts: list[list[float]] | bytearray | None = None
-    dt: list[float] | bytearray | None = None
+    reward: Rows[float] | bytearray | None = None
+    terminated: Rows[Flag] | None = None
+    truncated: Rows[Flag] | None = None
+    applied: Table[float] | bytearray | None = None
+    human: Rows[Flag] | None = None
+    mask: Table[Flag] | None = None
+    parts: Table[float] | bytearray | None = None
+    dt: Rows[float] | bytearray | None = None
     skill: Skill | None = None
     values: Flag | None = None
 
@@ -144,9 +157,14 @@ class _Envelope(msgspec.Struct):
     seq: msgspec.Raw = msgspec.Raw()
     session: msgspec.Raw = msgspec.Raw()
     protocol: msgspec.Raw = msgspec.Raw()
+    obs: msgspec.Raw = msgspec.Raw()
+    applied: msgspec.Raw = msgspec.Raw()
+    mask: msgspec.Raw = msgspec.Raw()
+    parts: msgspec.Raw = msgspec.Raw()
 
 
 _FLOAT, _FLAG = np.dtype(np.float32), np.dtype(np.uint8)
+_LONG_BIN = 0xC6
 _TYPES = ("hello", "state", "result", "status", "bye", "release")
 _decode = msgspec.msgpack.Decoder(Hello | State | Result | Status | Bye | Release).decode
 _UNREADABLE = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
@@ -165,19 +183,42 @@ def decode(frame: bytes) -> Request:
             if request.copy is not None:
                 check_bot_name(request.copy)
             check_spaces(request.spaces)
+            _check_settings(request.settings)
         return request
     except Refused as refusal:
         return _diagnose(frame, refusal)
+    except RecursionError:
+        return Unreadable(Refused("too_large", "The frame's arrays and maps are nested too deeply."))
     except (*_UNREADABLE, ValueError) as error:
+        if re.match(r"Expected `array` of length <= [1-9]", str(error)):
+            return _diagnose(frame, Refused("too_large", f"{error}. Send fewer in one state."))
         advice = "Send one msgpack map, with the fields that docs/protocol.md lists."
         return _diagnose(frame, Refused("bad_frame", f"{str(error)[:300]}. {advice}"))
 
 
 def _check_size(frame: bytes) -> None:
-    is_state = _field(msgspec.msgpack.decode(frame, type=_Envelope).type, str) == "state"
-    limit = MAX_FRAME_BYTES if is_state else MAX_HELLO_BYTES
+    envelope = msgspec.msgpack.decode(frame, type=_Envelope)
+    limit = MAX_FRAME_BYTES if _field(envelope.type, str) == "state" else MAX_HELLO_BYTES
     if len(frame) > limit:
         raise Refused("too_large", f"The frame has {len(frame)} bytes; send at most {limit}.")
+    for name in ("obs", "applied", "mask", "parts"):  # a byte in an array can become 32 in memory
+        column = memoryview(getattr(envelope, name))
+        if len(column) > MAX_ARRAY_BYTES and column[0] != _LONG_BIN:
+            raise Refused("too_large", f"{name} has {len(column)} bytes; arrays may have {MAX_ARRAY_BYTES}.")
+
+
+def _check_settings(settings: Any) -> None:
+    level, count = [settings], 0
+    for _ in range(MAX_SETTINGS_DEPTH + 1):
+        nests = [
+            nest.values() if type(nest) is dict else nest for nest in level if type(nest) in (dict, list)
+        ]
+        level = [value for nest in nests for value in nest]
+        count += len(level)
+    if level or count > MAX_SETTINGS:
+        raise Refused(
+            "too_large", f"settings may have {MAX_SETTINGS} values, nested at most {MAX_SETTINGS_DEPTH} deep."
+        )
 
 
 def _diagnose(frame: bytes, refusal: Refused) -> Unreadable:
@@ -203,8 +244,6 @@ def _field(raw: msgspec.Raw, kind: Any) -> Any:
 def batch(state: State, spaces: Spaces) -> Batch:
     """`spaces` are those of the session's hello, which names the reward parts."""
     rows = len(state.ids)
-    if rows > MAX_ROWS:
-        raise Refused("too_large", f"ids has {rows} entries; send at most {MAX_ROWS} in one state.")
     no, reward, ending, mask = _absent(rows, spaces.options)
     applied, human, dt, parts = NOT_APPLIED, NOT_HUMAN, NOT_TIMED, None
     if state.truncated is not None and state.truncated != no:

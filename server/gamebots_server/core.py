@@ -4,16 +4,28 @@ import secrets
 from collections.abc import Callable
 from typing import Any
 
+import msgspec
 import numpy as np
 
 from gamebots.botfile import Card
-from gamebots.errors import Refused
+from gamebots.errors import GamebotsError, Refused
 from gamebots.lives import FAULTS
 from gamebots.protocol import FORGET_SECONDS, PROTOCOL
 from gamebots.reward_parts import extra_weights
 from gamebots_server import codec
 from gamebots_server.admission import check_same_bot
-from gamebots_server.codec import Bye, Hello, Release, Reply, Request, Result, State, Status, Unreadable
+from gamebots_server.codec import (
+    FEATURES,
+    Bye,
+    Hello,
+    Release,
+    Reply,
+    Request,
+    Result,
+    State,
+    Status,
+    Unreadable,
+)
 from gamebots_server.events import (
     Close,
     Closed,
@@ -29,31 +41,12 @@ from gamebots_server.events import (
     Teach,
 )
 from gamebots_server.hosting import Host, Route, Session
+from gamebots_server.outbox import Outbox
+from gamebots_server.summaries import summaries
 
-FEATURES = [
-    "applied",
-    "human",
-    "mask",
-    "prev",
-    "learn",
-    "clock",
-    "rate",
-    "learner",
-    "settings",
-    "seed",
-    "save",
-    "opponent",
-    "result",
-    "skill",
-    "parts",
-    "copy",
-    "dt",
-    "values",
-]
 MAX_SESSIONS = 4096
 MAX_BOTS = 64
 MAX_WAITING = 256  # requests that wait for the disk, per bot
-MAX_HELD = 64  # lockstep replies, per session
 
 FEED_SECONDS = 0.05  # steps gather for this long, since waking the learner costs the game time
 LOCKSTEP_FEED = 16
@@ -64,15 +57,15 @@ IN_USE_SECONDS = 2.0
 
 class Core:
     def __init__(self, home_option: str = "") -> None:
-        self.replies: list[tuple[Route, Reply]] = []
+        self._outbox = Outbox()
+        self.replies = self._outbox.ready  # for the caller to send and clear
+        self.unread = 0  # for it to count those that a client's full queue would not take
         self.commands: list[Command] = []
         self._home_option = home_option  # for the commands that errors suggest
         self._hosts: dict[str, Host] = {}
         self._sessions: dict[str, Session] = {}
         self._waiting: dict[str, list[tuple[Route, Request]]] = {}  # by the bot that is opening or closing
         self._statuses: list[tuple[Route, Request]] = []
-        self._holding: set[Session] = set()
-        self._leaving: list[tuple[Host, int, Route, Reply]] = []  # byes that wait for a save
         self._tidied = 0.0
         self._answered: tuple[Host, float] | None = None  # the last state's bot, and when it came
         self._handlers: dict[type, Callable[[Route, Any, float], None]] = {
@@ -95,7 +88,7 @@ class Core:
         reply = _reply("error", request, code=refusal.code, message=str(refusal))
         session = self._sessions.get(getattr(request, "session", ""))
         if session:
-            self._send_in_order(session, route, reply, 0)
+            self._outbox.send_in_order(session, route, reply)
         else:
             self.replies.append((route, reply))
 
@@ -111,20 +104,11 @@ class Core:
             case Listed(cards):
                 self._listed(cards)
             case Learned(bot, report, policy) if bot in self._hosts:
-                host = self._hosts[bot]
-                host.learned, host.saved = max(report.learned, host.learned), max(report.saved, host.saved)
-                host.card.updates, host.card.returns = report.updates, report.returns
-                host.policy = policy or host.policy
-                host.error = report.error
-                self._let_go()
+                self._hosts[bot].take_report(report, policy)
+                self._outbox.let_go()
             case LearnerFailed(bot, reason) if bot in self._hosts:
-                host = self._hosts[bot]
-                host.card.dropped += host.fed - host.learned
-                host.learned = host.saved = host.fed
-                host.error = reason
-                host.retry_at = now + min(2.0**host.restarts, 60.0) if host.restarts < 10 else now + 60.0
-                host.restarts += 1
-                self._let_go()
+                self._hosts[bot].lose_learner(reason, now)
+                self._outbox.let_go()
 
     def tick(self, now: float) -> None:
         """The work that can wait until replies have gone."""
@@ -177,13 +161,17 @@ class Core:
             reply["skill"] = session.dial.level
         if state.values and (values := lives.values(host.policy)) is not None:
             reply["values"] = values.tolist()
+        if host.error != session.warned_of:
+            session.warned_of = host.error
+            if host.error:
+                reply["warning"] = host.error
         if lives.fault_count:
             faulty = np.flatnonzero(lives.faults)
             reply["faults"] = [{"id": ids[row], "message": FAULTS[lives.faults[row]]} for row in faulty]
         if session.lockstep:
             if lives.pending >= LOCKSTEP_FEED:
                 self._feed(host, now)
-            self._send_in_order(session, route, reply, host.fed - LOCKSTEP_LEAD - len(ids))
+            self._outbox.send_in_order(session, route, reply, host.fed - LOCKSTEP_LEAD - len(ids))
         else:
             self.replies.append((route, reply))
 
@@ -219,11 +207,14 @@ class Core:
                 session.host.forget_lives(session)
                 session.host = host
                 host.sessions.add(session)
-        self._welcome(route, hello, host, now)
+        try:
+            self._welcome(route, hello, host, now)
+        except Refused as refusal:
+            self.refuse(route, hello, refusal)
         self._resume(opened.bot, now)
 
     def _welcome(self, route: Route, hello: Hello, host: Host, now: float) -> None:
-        spaces = hello.spaces
+        spaces = msgspec.structs.replace(host.card.spaces, parts=hello.spaces.parts)  # sharing its names
         extra = extra_weights(host.policy.settings.weights, spaces.parts) if hello.learns else None
         if len(self._sessions) >= MAX_SESSIONS:
             self._forget(min(self._sessions.values(), key=lambda session: session.seen), now)
@@ -240,16 +231,17 @@ class Core:
         session = self._session(result.session)
         if session.dial:
             session.dial.follow(result.result)
-        self._send_in_order(session, route, _reply("result", result), 0)
+        self._outbox.send_in_order(session, route, _reply("result", result))
 
     def _bye(self, route: Route, bye: Bye, now: float) -> None:
         session = self._session(bye.session)
         self._forget(session, now)
         if session.learns:
             self._feed(session.host, now, save=True)
-        wait_for = session.host.fed if session.learns and bye.save else 0
-        self._leaving.append((session.host, wait_for, route, _reply("bye", bye)))
-        self._let_go()
+        if session.learns and bye.save:
+            self._outbox.send_once_saved(session.host, route, _reply("bye", bye))
+        else:
+            self.replies.append((route, _reply("bye", bye)))
 
     def _status(self, route: Route, status: Status, now: float) -> None:
         if len(self._statuses) >= MAX_WAITING:
@@ -258,20 +250,9 @@ class Core:
             self.commands.append(ListBots())
         self._statuses.append((route, status))
 
-    def _listed(self, cards: dict[str, Card]) -> None:
-        bots = {name: summary(name, card) for name, card in cards.items()}
-        for name, host in self._hosts.items():
-            live: Reply = {"sessions": len(host.sessions), "restarts": host.restarts, "error": host.error}
-            if host.reply_seconds:
-                times = sorted(host.reply_seconds)
-                live["reply_ms"] = {
-                    "median": 1e3 * times[len(times) // 2],
-                    "p99": 1e3 * times[len(times) * 99 // 100],
-                }
-            stored = bots.get(name) if not host.writable else None
-            bots[name] = (stored or summary(name, host.card) | {"steps": host.steps}) | live
-        listed = [bots[name] for name in sorted(bots)]
-        self.replies += [(route, _reply("status", status, bots=listed)) for route, status in self._statuses]
+    def _listed(self, cards: dict[str, Card | GamebotsError]) -> None:
+        fields = {"bots": summaries(cards, self._hosts), "unread": self.unread}
+        self.replies.extend((route, _reply("status", status, **fields)) for route, status in self._statuses)
         self._statuses.clear()
 
     def _release(self, route: Route, release: Release, now: float) -> None:
@@ -311,25 +292,8 @@ class Core:
         if feed := host.take_feed(now, save):
             self.commands.append(Teach(host.name, feed))
 
-    def _send_in_order(self, session: Session, route: Route, reply: Reply, once_learned: int) -> None:
-        session.held.append((once_learned, route, reply))
-        self._send_due(session, session.host.learned)
-
-    def _send_due(self, session: Session, learned: float) -> None:
-        held = session.held
-        while held and (held[0][0] <= learned or len(held) > MAX_HELD):
-            self.replies.append(held.popleft()[1:])
-        (self._holding.add if held else self._holding.discard)(session)
-
-    def _let_go(self) -> None:
-        """Send the replies whose wait is over."""
-        for session in list(self._holding):
-            self._send_due(session, session.host.learned)
-        self.replies += [(route, reply) for host, fed, route, reply in self._leaving if host.saved >= fed]
-        self._leaving = [entry for entry in self._leaving if entry[0].saved < entry[1]]
-
     def _forget(self, session: Session, now: float) -> None:
-        self._send_due(session, np.inf)
+        self._outbox.send_due(session, np.inf)
         session.host.forget_lives(session)
         session.host.sessions.discard(session)
         session.host.left = now
@@ -340,23 +304,10 @@ class Core:
             self._forget(session, now)
         self._feed(host, now)
         host.saved = host.fed
-        self._let_go()
+        self._outbox.let_go()
         del self._hosts[host.name]
         self._waiting.setdefault(host.name, [])
         self.commands.append(Close(host.name))
-
-
-def summary(name: str, card: Card) -> Reply:
-    return {
-        "name": name,
-        "learner": card.learner,
-        "steps": card.steps,
-        "updates": card.updates,
-        "dropped": card.dropped,
-        "sessions": 0,
-        "recent_return": card.recent_return,
-        "returns": card.returns,
-    }
 
 
 def _reply(kind: str, request: Request, **fields: Any) -> Reply:

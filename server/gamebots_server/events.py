@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from gamebots.botfile import Card
-from gamebots.errors import Refused
+from gamebots.errors import GamebotsError, Refused
 from gamebots.learner import Policy
 from gamebots_server.codec import Hello
 from gamebots_server.learner_messages import Feed, Report
@@ -67,7 +67,7 @@ class Closed:
 
 @dataclass(frozen=True)
 class Listed:
-    cards: dict[str, Card]
+    cards: dict[str, Card | GamebotsError]
 
 
 Command = Open | Teach | Close | ListBots

@@ -16,7 +16,7 @@ from gamebots.skill import Dial
 from gamebots.spaces import Spaces
 from gamebots.steps import record_width
 from gamebots_server.codec import AgentId, Batch, Reply
-from gamebots_server.learner_messages import Feed
+from gamebots_server.learner_messages import Feed, Report
 
 Route = list[bytes]  # the envelope that takes a reply back
 
@@ -25,6 +25,8 @@ _MOST_LIVES = 65_536
 _LIVES_BYTES = 64 * 2**20
 _MOST_BACKLOG = 50_000  # steps that wait for the learner
 _BACKLOG_BYTES = 64 * 2**20
+_LONGEST_PAUSE = 60.0
+_STEADY_SECONDS = 300.0
 
 
 @dataclass(eq=False)
@@ -37,6 +39,7 @@ class Session:
     spaces: Spaces  # as its hello gave them, with its own reward parts
     extra_weights: Floats | None
     dial: Dial | None = None
+    warned_of: str | None = None  # the bot's error, as this session last heard it
     seq: float | None = None  # of the last state accepted
     slots: dict[AgentId, int] = field(default_factory=dict)
     ids: list[AgentId] = field(default_factory=list)  # of the last state
@@ -60,6 +63,7 @@ class Host:
         self.error: str | None = None
         self.restarts = 0
         self.retry_at = 0.0  # a learner that failed is left alone until then
+        self._pause = 0.0
         self.reply_seconds: deque[float] = deque(maxlen=1000)
         self._parts: dict[tuple[str, ...], Doubles] = {}  # sums since the last feed, by their names
         step_bytes = 4 * (record_width(policy.spaces) + policy.memory_size)
@@ -135,6 +139,19 @@ class Host:
         if down or not (len(steps) or (save and self.saved < self.fed)):
             return None
         return Feed(steps.records.tobytes(), self.fed, card.steps, card.dropped, save, parts)
+
+    def take_report(self, report: Report, policy: Policy | None) -> None:
+        self.learned, self.saved = max(report.learned, self.learned), max(report.saved, self.saved)
+        self.card.updates, self.card.returns = report.updates, report.returns
+        self.policy, self.error = policy or self.policy, report.error
+
+    def lose_learner(self, reason: str, now: float) -> None:
+        """Each failure that follows closely on the last doubles the wait for a restart."""
+        self.card.dropped += self.fed - self.learned
+        self.learned = self.saved = self.fed
+        is_repeat = now - self.retry_at < _STEADY_SECONDS
+        self._pause = min(2 * self._pause, _LONGEST_PAUSE) if is_repeat and self.restarts else 1.0
+        self.error, self.retry_at, self.restarts = reason, now + self._pause, self.restarts + 1
 
     def _take_parts(self) -> dict[str, float]:
         totals: dict[str, float] = {}

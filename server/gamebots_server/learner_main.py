@@ -66,7 +66,7 @@ class Learning:
         records = np.frombuffer(bytearray().join(feed.records for feed in feeds), np.float32)
         if len(records):
             steps = Steps(study.learner.spaces, records.reshape(-1, record_width(study.learner.spaces)))
-            study.note(steps)
+            study.note(steps, *(feed.parts for feed in feeds))
             study.learner.add(steps)
         self._fed, card.steps, card.dropped = last.fed, last.steps, last.dropped
         self._unsaved = True
@@ -118,6 +118,8 @@ def main(home: Home, name: str) -> None:
     np.seterr(all="ignore")
     with home.learner_lock(name):
         try:
+            # If the server died before this lock was taken, the bot may have a new owner: this then raises.
+            write_message(reports, Report(0, 0, 0, [], None, None))
             Learning(Study(home.bots / name), inbox, reports).run()
         except Exception as error:
             with contextlib.suppress(OSError):

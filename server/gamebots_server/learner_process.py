@@ -114,18 +114,25 @@ class LearnerProcess:
 
     def _read(self, child: subprocess.Popen[bytes]) -> None:
         assert child.stdout
-        known = self._policy
-        with child.stdout:
-            for report in read_messages(child.stdout, Report):
-                if report.error and report.error != self._complaint:
-                    log.warning("%s: %s", self._name, report.error)
-                self._heard, self._complaint = time.monotonic(), report.error
-                if report.policy is not None:
-                    self._learned = max(self._learned, report.learned)
-                    policy = type(known)(known.spaces, known.settings, safetensors.numpy.load(report.policy))
-                    self._post(Learned(self._name, report, policy))
-        if child.wait():
+        try:
+            with child.stdout:
+                for report in read_messages(child.stdout, Report):
+                    self._take(report)
+        except Exception as error:  # it would otherwise block on a full pipe, with nobody to tell
+            self._complaint = f"Its report could not be read: {error!r}"
+            child.kill()
+        if child.wait() or not (child.stdin and child.stdin.closed):  # the second: it was not dismissed
             self._fail(self._complaint or f"Its exit status was {child.returncode}.")
+
+    def _take(self, report: Report) -> None:
+        if report.error and report.error != self._complaint:
+            log.warning("%s: %s", self._name, report.error)
+        self._heard, self._complaint = time.monotonic(), report.error
+        if report.policy is not None:
+            known = self._policy
+            policy = type(known)(known.spaces, known.settings, safetensors.numpy.load(report.policy))
+            self._learned = max(self._learned, report.learned)
+            self._post(Learned(self._name, report, policy))
 
     def _fail(self, reason: str) -> None:
         message = f"The learner failed, and will restart; games go on with the last good policy. {reason}"

@@ -2,29 +2,30 @@
 
 import contextlib
 import gc
-import ipaddress
 import logging
-import re
 import signal
 import sys
 import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterator
+from pathlib import Path
 
 import filelock
 import numpy as np
 import zmq
 from zmq.utils.monitor import recv_monitor_message
 
-from gamebots.botfile import replace_file
+from gamebots.client.keys import keyed_address, public_key, secret_key
 from gamebots.client.local_server import address_file, server_lock
-from gamebots.errors import GamebotsError, Refused
-from gamebots.protocol import MAX_FRAME_BYTES
+from gamebots.errors import Refused
+from gamebots.files import replace_file
 from gamebots_server import codec
+from gamebots_server.access import Gate
 from gamebots_server.core import Core
 from gamebots_server.events import Event
 from gamebots_server.home import Home
+from gamebots_server.sockets import router
 from gamebots_server.workshop import Workshop
 
 log = logging.getLogger("gamebots")
@@ -33,42 +34,27 @@ _TICK_SECONDS = 0.05
 _FIRST_GAME_SECONDS = 10.0
 _WAKE_ADDRESS = "inproc://wake"
 _WAKE_ID = b"gamebots.wake"
+_DESCRIPTORS = 8192
+_MOST_ENVELOPE_FRAMES = 8
+_ENVELOPE_FRAME_BYTES = 255  # the longest routing id
 _MORE = int(zmq.SNDMORE)  # pyzmq's enums are slow
 
 
-def loopback(address: str) -> str:
-    """Anybody who reaches the socket can change every bot, so it stays on this machine."""
-    match = re.fullmatch(r"tcp://(.+):(\d{1,5}|\*)", address)
-    if not match or (match[2] != "*" and int(match[2]) > 65535):
-        raise GamebotsError(f"{address!r} is not an address. Write it like tcp://127.0.0.1:5757.")
-    host = "127.0.0.1" if match[1] == "localhost" else match[1]
-    with contextlib.suppress(ValueError):
-        if ipaddress.ip_address(host.strip("[]")).is_loopback:
-            return f"tcp://{host}:{match[2]}"
-    raise GamebotsError(f"{address} is not on loopback. The server has no passwords, so use 127.0.0.1.")
-
-
 class Server:
-    def __init__(self, home: Home, address: str) -> None:
-        address = loopback(address)
+    def __init__(self, home: Home, address: str, keys: bool = False) -> None:
         self._home = home
         self._context = zmq.Context()
         self._context.linger = 0
-        self._socket = socket = self._context.socket(zmq.ROUTER)
-        socket.ipv6 = "[" in address
-        socket.rcvtimeo = int(1000 * _TICK_SECONDS)
-        socket.rcvhwm = 64
-        # Past this libzmq hangs up with no word, so it is well above the size that earns `too_large`.
-        socket.maxmsgsize = 4 * MAX_FRAME_BYTES
+        self._gate = Gate(self._context, home.path) if keys else None
+        # Mandatory, so that a reply which cannot be queued raises, where it would vanish.
+        options = {"rcvtimeo": int(1000 * _TICK_SECONDS), "sndtimeo": 0, "router_mandatory": True}
+        self._socket = socket = router(
+            self._context, address, secret_key(home.path) if keys else None, **options
+        )
         self._monitor = socket.get_monitor_socket(zmq.EVENT_ACCEPTED | zmq.EVENT_DISCONNECTED)
-        try:
-            socket.bind(address)
-        except zmq.ZMQError as error:
-            self._context.destroy()
-            raise GamebotsError(
-                f"Cannot listen on {address}: {error.strerror}. Stop what uses it, or --bind another port."
-            ) from None
-        self.address = socket.getsockopt_string(zmq.LAST_ENDPOINT)
+        bound = socket.getsockopt_string(zmq.LAST_ENDPOINT)
+        self.address = keyed_address(bound, public_key(home.path)) if keys else bound
+        self.local_address = self.address.replace("@0.0.0.0:", "@127.0.0.1:").replace("@[::]:", "@[::1]:")
         # Events wake the loop through the same socket, so that it can block in recv: polling is slower.
         socket.bind(_WAKE_ADDRESS)
         self._waker = self._context.socket(zmq.DEALER)
@@ -79,6 +65,7 @@ class Server:
         self._core = Core(home.option)
         self._workshop = Workshop(home, self._post)
         self._connections = 0
+        self._failures: set[str] = set()
         self._wanted_until = time.monotonic() + _FIRST_GAME_SECONDS
         self._stopping = False
 
@@ -89,6 +76,7 @@ class Server:
                 signal.signal(getattr(signal, name), self._stop)
         signal.signal(signal.SIGINT, self._stop)
         sys.setswitchinterval(0.0002)  # a helper thread must hand back the interpreter at once
+        _allow_many_connections()
         gc.freeze()  # or a full collection walks the compiler's objects for 30 ms
         try:
             with self._advertised(required=while_games) as wanted, np.errstate(over="ignore"):
@@ -101,7 +89,9 @@ class Server:
             self._socket.disable_monitor()
             self._socket.close(linger=100)
             self._workshop.finish()
-            self._context.destroy()
+            self._monitor.close()
+            self._waker.close()
+            self._context.term()  # not destroy, which would close the gate's socket under its thread
 
     def _loop(self, while_games: bool) -> None:
         core, checked = self._core, 0.0
@@ -119,29 +109,44 @@ class Server:
                     return
 
     def _answer_one(self) -> None:
-        receive, frames = self._socket.recv, []
+        receive, frames, fits = self._socket.recv, [], True
         try:
             # A Frame knows whether more follow; recv_multipart asks the socket, which is slower.
             while (frame := receive(copy=False)).more:
-                frames.append(frame.bytes)
+                if len(frames) <= _MOST_ENVELOPE_FRAMES and len(frame) <= _ENVELOPE_FRAME_BYTES:
+                    frames.append(frame.bytes)
+                else:
+                    fits = False
         except zmq.Again:
             return
         if frames[0] == _WAKE_ID:
             return
+        if self._gate and frame.get("User-Id") not in self._gate.allowed:  # revoked since it connected
+            return
         request = codec.decode(frame.bytes)
+        if not fits:
+            told = f"An envelope has at most {_MOST_ENVELOPE_FRAMES} frames of {_ENVELOPE_FRAME_BYTES} bytes."
+            frames, request = frames[:1], codec.Unreadable(Refused("too_large", told), seq=request.seq)
         try:
             self._core.request(frames, request, time.monotonic())
         except Exception as error:  # one bot's broken policy must not stop the others' games
-            log.exception("A request failed")
+            if (kind := type(error).__name__) not in self._failures:  # each frame would fill the disk
+                self._failures.add(kind)
+                log.exception("A request failed")
             self._core.refuse(frames, request, Refused("internal", f"The server failed: {error!r}"))
         self._deliver()
 
     def _deliver(self) -> None:
         core, send = self._core, self._socket.send
         for route, reply in core.replies:
-            for frame in route:
-                send(frame, _MORE)
-            send(codec.encode(reply))
+            encoded = codec.encode(reply)
+            try:
+                for frame in route:
+                    send(frame, _MORE)
+                send(encoded)
+            except zmq.ZMQError as error:  # the client has gone, or does not read
+                if error.errno == zmq.EAGAIN:
+                    core.unread += 1
         core.replies.clear()
         for command in core.commands:
             self._workshop.carry_out(command)
@@ -167,15 +172,32 @@ class Server:
     @contextlib.contextmanager
     def _advertised(self, required: bool) -> Iterator[bool]:
         """Tell this home's games and commands where to find us, unless another server got there first."""
-        lock = server_lock(self._home.path)
-        try:
-            lock.acquire(timeout=0.5)
-        except filelock.Timeout:
-            yield not required
-            return
-        try:
-            replace_file(address_file(self._home.path), self.address.encode())
-            yield True
-        finally:
-            address_file(self._home.path).unlink(missing_ok=True)
-            lock.release()
+        home = self._home.path
+        with contextlib.ExitStack() as stack:
+            wanted = True
+            try:
+                stack.enter_context(server_lock(home).acquire(timeout=0.5))
+                replace_file(address_file(home), self.local_address.encode())
+                stack.callback(_withdraw, address_file(home))
+            except filelock.Timeout:
+                wanted = not required
+            except OSError as error:
+                stack.close()
+                log.warning("Only games that are given this server's address will find it: %s", error)
+            yield wanted
+
+
+def _withdraw(address: Path) -> None:
+    with contextlib.suppress(OSError):  # without the lock, it means nothing
+        address.unlink()
+
+
+def _allow_many_connections() -> None:
+    """Each takes a file descriptor, of which macOS starts a process with 256."""
+    if sys.platform != "win32":
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        wanted = _DESCRIPTORS if hard == resource.RLIM_INFINITY else min(_DESCRIPTORS, hard)
+        with contextlib.suppress(ValueError, OSError):
+            resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))

@@ -23,6 +23,7 @@ from gamebots_server.events import (
     Closed,
     Command,
     Event,
+    LearnerFailed,
     ListBots,
     Listed,
     NotOpened,
@@ -34,6 +35,8 @@ from gamebots_server.home import Home
 from gamebots_server.learner_process import LearnerProcess
 
 log = logging.getLogger("gamebots")
+
+MAX_STORED_BOTS = 1000  # past which a game cannot create one
 
 
 def warm_up(policy: Policy) -> None:
@@ -49,11 +52,14 @@ class Workshop:
         self._home, self._post = home, post
         self._threads = ThreadPoolExecutor(2 * MAX_BOTS + 1)  # so that no bot waits for another
         self._owned: dict[str, tuple[filelock.BaseFileLock, LearnerProcess]] = {}
+        self._unwritable: dict[str, str] = {}  # why, by bot
 
     def carry_out(self, command: Command) -> None:
         match command:
-            case Teach(bot, feed):
+            case Teach(bot, feed) if bot in self._owned:
                 self._owned[bot][1].teach(feed)
+            case Teach(bot):
+                self._post(LearnerFailed(bot, self._unwritable[bot]))
             case Open(hello):
                 self._threads.submit(self._open, hello)
             case Close(bot):
@@ -77,8 +83,7 @@ class Workshop:
             if hello.learns:
                 extra_weights(bot.policy.settings.weights, hello.spaces.parts)
             warm_up(bot.policy)
-            if hello.learns:
-                lock = self._home.claim(hello.bot)
+            if hello.learns and (lock := self._claim(hello.bot)):
                 if self._home.has(hello.bot):
                     bot = self._load(hello)  # its last owner may have saved since
                 else:
@@ -93,9 +98,24 @@ class Workshop:
             refusal = error if isinstance(error, Refused) else Refused("internal", f"bot: {error}")
             self._post(NotOpened(hello.bot, refusal))
 
+    def _claim(self, bot: str) -> filelock.BaseFileLock | None:
+        """None if the home cannot be written: a stored bot can still play."""
+        try:
+            return self._home.claim(bot)
+        except OSError as error:
+            if not self._home.has(bot):
+                raise
+            self._unwritable[bot] = f"The bot plays, but cannot learn, since it cannot be saved: {error}"
+            log.warning("%s: %s", bot, self._unwritable[bot])
+            return None
+
     def _load(self, hello: Hello) -> StoredBot:
         home, name = self._home, hello.bot
         if hello.learns and not home.has(name):
+            if len(home.names()) >= MAX_STORED_BOTS:
+                raise Refused(
+                    "too_large", f"bot: {MAX_STORED_BOTS} are stored, which is the limit; delete some."
+                )
             seed = secrets.randbits(32) if hello.seed is None else int(hello.seed) % 2**63
             settings = dict(hello.settings or {})  # type: ignore[arg-type]
             if hello.copy is not None:
@@ -108,14 +128,17 @@ class Workshop:
         return bot
 
     def _close(self, bot: str) -> None:
-        if owned := self._owned.pop(bot, None):
-            owned[1].stop()
-            owned[0].release()
-        self._post(Closed(bot))
+        self._unwritable.pop(bot, None)
+        try:
+            if owned := self._owned.pop(bot, None):
+                owned[1].stop()
+                owned[0].release()
+        finally:
+            self._post(Closed(bot))
 
     def _list(self) -> None:
-        cards: dict[str, Card] = {}
+        cards: dict[str, Card | GamebotsError] = {}
         try:
-            cards = {name: card for name, card in self._home.cards().items() if isinstance(card, Card)}
+            cards = self._home.cards()
         finally:
             self._post(Listed(cards))

@@ -1,62 +1,14 @@
 """The protocol core, with time and the learner in the test's hands."""
 
-import msgpack
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gamebots.botfile import StoredBot
 from gamebots_server import codec, core
-from gamebots_server.events import Close, Learned, LearnerFailed, ListBots, Listed, Open, Opened, Teach
+from gamebots_server.events import Close, Learned, LearnerFailed, Teach
 from gamebots_server.learner_messages import Report
-
-HELLO = {
-    "type": "hello",
-    "protocol": 1,
-    "bot": "b",
-    "observation": {"size": 1},
-    "action": {"low": [-1], "high": [1], "choices": [2]},
-}
-
-
-class Bench:
-    def __init__(self):
-        self.core, self.now, self.seq, self.commands = core.Core(), 0.0, 0, []
-
-    def send(self, message):
-        self.seq += 1
-        self.core.request([b"game"], codec.decode(msgpack.packb({"seq": self.seq, **message})), self.now)
-        return self.replies()
-
-    def replies(self):
-        while self.core.commands:
-            self.commands.append(command := self.core.commands.pop(0))
-            if isinstance(command, Open):
-                bot = StoredBot.blank(command.hello.spaces, "auto", {}, 0)
-                self.core.event(Opened(command.hello.bot, bot.card, bot.policy), self.now)
-            elif isinstance(command, ListBots):
-                self.core.event(Listed({}), self.now)
-        replies, self.core.replies = self.core.replies, []
-        return [msgpack.unpackb(codec.encode(reply)) for _, reply in replies]
-
-    def hello(self, **fields):
-        return self.send(HELLO | fields)[0]["session"]
-
-    def state(self, session, ids=(0,)):
-        return self.send({"type": "state", "session": session, "ids": ids, "obs": bytes(4 * len(ids))})
-
-    def wait(self, seconds):
-        self.now += seconds
-        self.core.tick(self.now)
-        return self.replies()
-
-    def tell(self, event):
-        self.core.event(event, self.now)
-        return self.replies()
-
-    def status(self):
-        return self.send({"type": "status"})[0]["bots"][0]
+from server_support import HELLO, Bench
 
 
 def test_silent_lives_and_sessions_are_forgotten_after_ten_minutes():

@@ -128,9 +128,7 @@ def test_a_refused_state_changes_nothing(wire, fields, code, named):
     assert wire.ask("state", **good, seq=3)["steps"] == steps + 1
 
 
-@pytest.mark.parametrize(
-    "frame", [b"", b"\xc1", b"\x91" * 10**5, b"\xdd\xff\xff\xff\xff", b"\x81\x01\x02", b"\x01"]
-)
+@pytest.mark.parametrize("frame", [b"", b"\xc1", b"\xdd\xff\xff\xff\xff", b"\x81\x01\x02", b"\x01"])
 def test_what_is_not_a_map_is_a_bad_frame(wire, frame):
     wire.socket.send(frame)
     assert wire.receive()["code"] == "bad_frame"

@@ -11,6 +11,7 @@ from gamebots_server.cli import (
     compare,
     evaluate,
     export,
+    keys,
     learners,
     match,
     play,
@@ -21,6 +22,7 @@ from gamebots_server.cli import (
     status,
     train,
 )
+from gamebots_server.cli.common import printable
 
 app = typer.Typer(
     help="Game bots that learn while people play.",
@@ -28,8 +30,10 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-app.command()(play.play)
+app.command("play")(play.play)
+app.command("teach")(play.teach)
 app.command()(serve.serve)
+app.command()(serve.relay)
 app.command()(train.train)
 app.command("eval")(evaluate.evaluate)
 app.command()(selfplay.selfplay)
@@ -40,6 +44,7 @@ app.command()(export.export)
 app.command()(check.check)
 app.command()(status.status)
 app.add_typer(bots.app, name="bots")
+app.add_typer(keys.app, name="keys")
 app.command()(learners.learners)
 app.command()(compare.compare)
 app.command()(reproduce.reproduce)
@@ -49,4 +54,4 @@ def run() -> None:
     try:
         app(prog_name="gamebots")
     except (GamebotsError, OSError) as error:
-        sys.exit(f"gamebots: {error}")
+        sys.exit(printable(f"gamebots: {error}"))
