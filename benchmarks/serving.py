@@ -11,7 +11,7 @@ from types import SimpleNamespace
 import msgpack
 import psutil
 
-from gamebots.client.link import ask
+from gamebots.client.connection import ask
 
 GAMEBOTS = shutil.which("gamebots", path=sysconfig.get_path("scripts"))
 
@@ -28,11 +28,15 @@ def serving():
                 process.terminate()
 
 
+def hello_request(bot, spaces):
+    action = {"low": spaces.low, "high": spaces.high, "choices": spaces.choices}
+    request = {"type": "hello", "seq": 0, "protocol": 1, "bot": bot, "rate": spaces.rate}
+    return request | {"observation": {"size": spaces.size}, "action": action}
+
+
 def hello(socket, bot, spaces, **fields):
     """Returns the session."""
-    action = {"low": spaces.low, "high": spaces.high, "choices": spaces.choices}
-    request = {"type": "hello", "seq": 0, "protocol": 1, "bot": bot, "rate": spaces.rate, **fields}
-    socket.send(msgpack.packb({**request, "observation": {"size": spaces.size}, "action": action}))
+    socket.send(msgpack.packb(hello_request(bot, spaces) | fields))
     return msgpack.unpackb(socket.recv())["session"]
 
 
