@@ -20,7 +20,7 @@ from gamebots.botfile import StoredBot  # noqa: E402
 from gamebots.contests import play_matches, sides  # noqa: E402
 from gamebots.game import TRUNCATED  # noqa: E402
 from gamebots.headless import Training  # noqa: E402
-from gamebots.learner import Policy  # noqa: E402
+from gamebots.learner import Policy, Settings  # noqa: E402
 from gamebots.registry import find_game  # noqa: E402
 
 INFO = find_game(TASK["game"])
@@ -96,7 +96,7 @@ def sb3():
     def advance(steps):
         return model.learn(steps - model.num_timesteps, reset_num_timesteps=False).num_timesteps
 
-    return advance, Greedy(spaces, None, {})
+    return advance, Greedy(spaces, Settings(), {})
 
 
 def win_rate(policy):
@@ -108,8 +108,6 @@ def win_rate(policy):
 
 
 def main():
-    if hasattr(os, "sched_setaffinity"):
-        os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
     advance, policy = ours() if TASK["side"] == "gamebots" else sb3()
     steps, rate, spent = 0, 0.0, np.zeros(2)
     while rate < TASK["win_rate"] and spent[0] < (TASK["seconds"] or 300):

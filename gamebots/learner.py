@@ -22,6 +22,13 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only=
         dict[str, Annotated[float, msgspec.Meta(ge=-1e6, le=1e6)]],
         msgspec.Meta(description="factors for the game's reward parts, such as weights.kill=2"),
     ] = {}
+    # And it adds curiosity to that reward.
+    curiosity: Annotated[
+        float, msgspec.Meta(ge=0, le=1e6, description="the most that a step earns for being new")
+    ] = 0.0
+    attention: Annotated[
+        float, msgspec.Meta(ge=2, le=1e9, description="about how often a new event stays interesting")
+    ] = 100.0
 
 
 class Turn(NamedTuple):

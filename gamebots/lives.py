@@ -11,6 +11,7 @@ from gamebots import chance
 from gamebots.arrays import Array, Bytes, Doubles, Floats, Ints
 from gamebots.chance import Stream
 from gamebots.compiled import kernel
+from gamebots.curiosity import Curiosity
 from gamebots.game import GOING
 from gamebots.horizon import decisions_in
 from gamebots.learner import Policy, Turn
@@ -68,6 +69,7 @@ class Lives:
         self._outbox = np.zeros((0, width), np.float32)
         self._largest_reward = np.zeros(1)
         self._rate = decisions_in(1.0, self.spaces)
+        self._curiosity = Curiosity(self.spaces, policy.settings) if policy.settings.curiosity else None
 
     def __len__(self) -> int:
         return len(self._phase) - len(self._free)
@@ -144,7 +146,10 @@ class Lives:
     def take_steps(self) -> Steps:
         """The steps since the last call, in an array that the next `answer` reuses."""
         count, self.pending = self.pending, 0
-        return Steps(self.spaces, self._outbox[:count])
+        steps = Steps(self.spaces, self._outbox[:count])
+        if self._curiosity:
+            self._curiosity.reward(steps)
+        return steps
 
 
 def _grown(table: np.ndarray, rows: int) -> np.ndarray:

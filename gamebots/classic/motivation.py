@@ -2,19 +2,21 @@
 
 import math
 
-from gamebots.arrays import Doubles
 from gamebots.compiled import kernel
 
 _RECOVERY = 1.05
-_TIRING_STEPS = 3.3
 
 
 @kernel
-def habituate(novelty: Doubles, event: int, recovering_steps: float = 14.3) -> None:
-    """Lower the novelty of the kind of event that happened, and let the others recover. All start at 1."""
-    for kind in range(len(novelty)):
-        steps = _TIRING_STEPS if kind == event else recovering_steps
-        novelty[kind] += (_RECOVERY * (1 - novelty[kind]) - (kind == event)) / steps
+def tired(novelty: float, steps: float = 3.3) -> float:
+    """An event's novelty, which starts at 1, after it has happened once more. More `steps` tire slower."""
+    return novelty + (_RECOVERY * (1 - novelty) - 1) / steps
+
+
+@kernel
+def recovered(novelty: float, waited: float, steps: float = 14.3) -> float:
+    """Its novelty after it has not happened for `waited` steps."""
+    return 1 - (1 - novelty) * (1 - _RECOVERY / steps) ** waited
 
 
 @kernel

@@ -72,8 +72,8 @@ def win_stay() -> Iterator[Finding]:
 def interest() -> Iterator[Finding]:
     curve = [motivation.interest(novelty) for novelty in (0.0, 0.5, 1.0)]
     yield near("interest at novelty 0, 0.5 and 1", (0.007, 0.987, 0.007), curve, 0.001)
-    novelty, earned = np.ones(1), []
+    novelty, earned = 1.0, []
     for _ in range(5):
-        motivation.habituate(novelty, 0)
-        earned.append(motivation.interest(novelty[0]))
+        novelty = motivation.tired(novelty)
+        earned.append(motivation.interest(novelty))
     yield near("one event, five times", (0.74, 0.99, 0.88, 0.52, 0.22), earned, 0.005)

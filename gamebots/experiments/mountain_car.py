@@ -14,7 +14,7 @@ from gamebots.experiments.tasks import Run
 from gamebots.features import Features
 from gamebots.game import GOING, TERMINATED
 from gamebots.headless import Seats, episode_scores
-from gamebots.learner import Policy, Turn
+from gamebots.learner import Policy, Settings, Turn
 from gamebots.learners.classic import discretiser
 from gamebots.learners.classic.local_fit import local_estimate
 from gamebots.learners.least_squares.knownness import knownness as tree_knownness
@@ -56,7 +56,9 @@ class _Pusher(Policy):
 
 
 def tiles() -> Iterator[Finding]:
-    yield near("pushing the way it moves: steps", 119, _greedy_steps(_Pusher(_cars().spaces, None, {})), 2)
+    yield near(
+        "pushing the way it moves: steps", 119, _greedy_steps(_Pusher(_cars().spaces, Settings(), {})), 2
+    )
     steps, _ = _steps("linear-sarsa", 500, 2, discount=1, step_size=0.5, trace_decay=0.9)
     yield near("SARSA(0.9) on 8 tilings: steps over episodes 401-500", 106, steps[400:].mean(), 6)
     yield _plot("tiles", {"SARSA(0.9)": steps})

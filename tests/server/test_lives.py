@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gamebots.game import GOING, TERMINATED, TRUNCATED
-from gamebots.learner import Policy
+from gamebots.learner import Policy, Settings
 from gamebots.lives import Lives
 from gamebots.spaces import Spaces
 
@@ -35,7 +35,7 @@ def answer(lives, policy, slots, obs, reward=0, ending=GOING, mask=(1, 1, 1), **
 
 
 def fixed(action=(0.05, 1), spaces=SPACES):
-    policy = Fixed(spaces, None, {"action": action})
+    policy = Fixed(spaces, Settings(), {"action": action})
     return Lives(policy, 0), policy
 
 

@@ -10,7 +10,7 @@ from gamebots import Spaces
 from gamebots.botfile import read_bot
 from gamebots.game import TERMINATED, Frame
 from gamebots.headless import Seats
-from gamebots.learner import Policy
+from gamebots.learner import Policy, Settings
 from gamebots.skill import Dial
 from gamebots.steps import FOLLOWS, HUMAN, Steps, record_width
 from gamebots_server.memories import Memories
@@ -35,7 +35,7 @@ class Follower(Policy):
 
 def test_less_skill_is_slower_and_less_precise():
     spaces = Spaces(size=2, low=(0.0,), high=(100.0,), choices=(3,), rate=15)
-    policy, frame, found = Follower(spaces, None, {}), Frame.empty(spaces, 500), []
+    policy, frame, found = Follower(spaces, Settings(), {}), Frame.empty(spaces, 500), []
     for skill in (1, 0.7, 0.3, 0):
         seats = Seats(policy, 500, 0, skill)
         frame.obs[:] = 30, 0

@@ -17,6 +17,7 @@ from gamebots.learner import Policy, Settings, Turn
 from gamebots.learners.classic.discretiser import in_game_units
 from gamebots.learners.classic.settings import combine
 from gamebots.registry import find_learner, learner_names
+from gamebots.reward_parts import extra_weights
 from gamebots.searching import Searcher
 from gamebots.spaces import Spaces
 
@@ -70,6 +71,8 @@ class Pegasus(Searcher):
 
     @classmethod
     def refusal(cls, spaces: Spaces, settings: Any) -> str | None:
+        if settings.curiosity:
+            return "it needs a policy to earn the same on each replay, and curiosity wears off"
         count = feature_count(spaces, settings) * (spaces.continuous + spaces.options)
         return (
             f"{count:,} weights are over the {_MOST_WEIGHTS:,} it can search"
@@ -120,7 +123,7 @@ class Pegasus(Searcher):
         game.reset(np.tile(np.abs(self.state["seeds"]), len(tried)).tolist())
         returns, going, steps = np.zeros(self.matches), np.ones(self.matches, bool), 0
         actions = np.zeros((self.matches, self.spaces.action_size), np.float32)
-        seen = np.tile(frame.obs, settings.history)
+        seen, extra = np.tile(frame.obs, settings.history), extra_weights(settings.weights, game.spaces.parts)
         for t in range(settings.horizon):
             seen = np.hstack([frame.obs, seen])[:, : self.spaces.size]
             look(seen[going])
@@ -128,7 +131,8 @@ class Pegasus(Searcher):
             _decide(self.spaces, (features @ weights).reshape(self.matches, -1), frame.mask, actions)
             game.step(actions)
             frame = game.frame
-            returns += settings.discount**t * np.where(going, frame.reward, 0)
+            reward = frame.reward if extra is None else frame.reward + frame.parts @ extra
+            returns += settings.discount**t * np.where(going, reward, 0)
             steps += int(going.sum())
             going &= frame.ending == GOING
             if not going.any():
