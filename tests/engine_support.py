@@ -12,6 +12,7 @@ import pytest
 
 CLIENTS = Path(__file__).parents[1] / "clients"
 DRIVERS = Path(__file__).parent / "clients" / "drivers"
+PARTS = ("kill", "größe")  # the drivers know these names
 STRICT = "-Wall -Wextra -pedantic -Werror"
 SANITISED = "-fsanitize=address,undefined -fno-sanitize-recover" if sys.platform == "linux" else ""
 
@@ -72,13 +73,19 @@ class Script:
     def __init__(self, spaces, every=1, lockstep=False, deadline=0.004, every_option=False):
         self.width = spaces.action_size
         self.numbers = [spaces.size, spaces.continuous, len(spaces.choices), every, lockstep, deadline]
-        self.numbers += [every_option, *spaces.low, *spaces.high, *spaces.choices]
+        self.numbers += [len(spaces.parts), every_option, *spaces.low, *spaces.high, *spaces.choices]
 
-    def act(self, ids, obs, reward=0, terminated=0, truncated=0, human=0, mask=None, applied=None):
-        self.numbers += [1, len(ids), mask is not None, applied is not None, *ids]
+    def act(
+        self, ids, obs, reward=0, terminated=0, truncated=0, human=0, mask=None, applied=None,
+        parts=None, dt=None,
+    ):  # fmt: skip
+        """With `parts`, the reward is their sum."""
+        tables = mask, applied, parts, dt
+        reward = reward if parts is None else np.sum(parts, axis=1)
+        self.numbers += [1, len(ids), *(table is not None for table in tables), *ids]
         for column in (reward, terminated, truncated, human):
             self.numbers += np.broadcast_to(column, len(ids)).tolist()
-        for table in (obs, mask, applied):
+        for table in (obs, *tables):
             self.numbers += [] if table is None else np.ravel(table).tolist()
         return self
 
@@ -86,18 +93,23 @@ class Script:
         self.numbers += [2, value]
         return self
 
+    def skill(self, value):
+        self.numbers += [3, -1 if value == "auto" else value]
+        return self
+
     def until_connected(self, wanted=True):
-        self.numbers += [3, wanted]
+        self.numbers += [4, wanted]
         return self
 
     def idle(self, seconds):
-        self.numbers += [4, seconds]
+        self.numbers += [5, seconds]
         return self
 
 
 class Played(NamedTuple):
     connected: list[bool]  # after each call
     steps: list[int]
+    skills: list[float]
     actions: list[np.ndarray]
     stdout: str
     stderr: str
@@ -125,7 +137,8 @@ class Driver:
         return Played(
             [line[0] == "1" for line in lines],
             [int(line[1]) for line in lines],
-            [np.array(line[2:], float).reshape(-1, script.width) for line in lines],
+            [float(line[2]) for line in lines],
+            [np.array(line[3:], float).reshape(-1, script.width) for line in lines],
             done.stdout,
             done.stderr,
             done.returncode,

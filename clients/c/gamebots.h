@@ -29,6 +29,9 @@ typedef struct gb_options {
     const char *learner;
     const char *settings;             /* such as "history=4 discount=0.95" */
     long long seed;
+    const char *copy;                 /* if the bot is new, it starts as a copy of this one */
+    int part_count;                   /* the length of parts */
+    const char *const *parts;         /* the names of the reward's parts */
 } gb_options;
 
 /* A row for each agent, row after row. Any column but ids and obs may be NULL. */
@@ -39,8 +42,12 @@ typedef struct gb_batch {
     const bool *terminated, *truncated;
     const bool *mask;     /* a flag for each option, all choices end to end; false forbids */
     const float *applied; /* what drove the agent since the last call, if not the action it was given */
-    const bool *human;
+    const bool *human;    /* a person chose `applied` */
+    const float *parts;   /* the share of the reward that came from each part; with no reward, all of it */
+    const float *dt;      /* game seconds since the last call. Give it on every call, or never */
 } gb_batch;
+
+enum { GB_AUTO_SKILL = -1 };
 
 typedef struct gb_bot gb_bot;
 
@@ -51,6 +58,9 @@ const float *gb_act(gb_bot *bot, const float *obs, float reward, bool terminated
 const float *gb_act_batch(gb_bot *bot, const gb_batch *batch);
 /* Report a match: 1 for a win, 0.5 for a draw, 0 for a loss. False if it could not be sent. */
 bool gb_result(gb_bot *bot, double result);
+/* From 0 to 1, or GB_AUTO_SKILL, which follows gb_result towards an even game. It starts at 1. */
+void gb_set_skill(gb_bot *bot, double skill);
+double gb_skill(const gb_bot *bot); /* the number in force at the last answer */
 bool gb_connected(const gb_bot *bot);
 bool gb_lockstep(const gb_bot *bot); /* if so, nobody is watching: skip drawing and sleeping */
 long long gb_steps(const gb_bot *bot);
@@ -194,6 +204,7 @@ static void gb__real(gb__bytes *to, double value) {
     memcpy(&bits, &value, 8);
     gb__tag(to, 0xcb, bits, 8);
 }
+static void gb__cell(gb__bytes *to, float value) { gb__put(to, &value, 4); }
 static void gb__texts(gb__bytes *to, const char *const *texts, int count) {
     gb__list(to, texts ? count : 0);
     for (int i = 0; texts && i < count; i++) gb__text(to, texts[i]);
@@ -221,6 +232,13 @@ static long long gb__head(gb__span *from, long long *items, long long *bytes) {
 static long long gb__number(gb__span *from) {
     long long items, bytes;
     return gb__head(from, &items, &bytes);
+}
+static double gb__fraction(gb__span from) {
+    bool is_real = from.at < from.end && *from.at == 0xcb;
+    long long bits = gb__number(&from);
+    double value = (double)bits;
+    if (is_real) memcpy(&value, &bits, 8);
+    return value;
 }
 /* Moves past one value, and gives the bytes of it if it is a string. */
 static gb__span gb__skip(gb__span *from) {
@@ -251,7 +269,7 @@ static gb__span gb__string(gb__span map, const char *key) {
 
 /* ---- The session ---- */
 
-enum { GB__BUCKETS = 2048, GB__MOST_UNANSWERED = 64, GB__HELLO_FIELDS = 11, GB__STATE_COLUMNS = 8 };
+enum { GB__BUCKETS = 2048, GB__MOST_UNANSWERED = 64, GB__HELLO_FIELDS = 13, GB__STATE_COLUMNS = 11 };
 static const double GB__SILENCE_SECONDS = 2, GB__FIND_SECONDS = 10, GB__SAVE_SECONDS = 30;
 static const double GB__RETURN_SECONDS = 60, GB__COMPILE_SECONDS = 180, GB__FORGET_SECONDS = 600;
 enum { GB__GREETING, GB__HANDSHAKE, GB__READY };
@@ -260,14 +278,14 @@ typedef struct gb__life {
     struct gb__life *next;
     int id, frames, human;
     long long born, call; /* its first state's seq; the last call that had it */
-    double reward, seen;
+    double reward, dt, seen, *parts;
     float *action, *applied; /* applied has a row for each frame since the last decision */
 } gb__life;
 
 struct gb_bot {
-    int size, continuous, choice_count, options, width, every, *choices;
-    double deadline, heard, retry_at, tidied;
-    bool lockstep, launched, connected, told_lost, told_fault, told_busy;
+    int size, continuous, choice_count, options, width, every, part_count, *choices;
+    double skill, wanted_skill, deadline, heard, retry_at, tidied;
+    bool has_skill, lockstep, launched, connected, told_lost, told_fault, told_busy;
     char address[128], session[128], error[2560];
     struct sockaddr_in server;
     gb__socket socket;
@@ -371,6 +389,9 @@ static void gb__note(gb_bot *bot, gb__span reply) {
     }
     bot->connected = !bot->error[0];
     bot->told_lost = false;
+    value = gb__string(reply, "warning");
+    bool told = value.at == value.end; /* the server does not repeat itself */
+    gb__warn(&told, "%.*s", (const char *)value.at, (int)(value.end - value.at));
     value = gb__field(reply, "steps");
     if (value.at < value.end) bot->steps = gb__number(&value);
     if (gb__is(type, "welcome")) {
@@ -386,6 +407,8 @@ static void gb__note(gb_bot *bot, gb__span reply) {
         gb__life *life = *gb__find(bot, (int)gb__number(&ids));
         if (life && life->born <= bot->answered) memcpy(life->action, actions.at, (size_t)bytes);
     }
+    value = gb__field(reply, "skill");
+    if (value.at < value.end) bot->skill = gb__fraction(value);
     value = gb__field(reply, "faults");
     if (gb__number(&value)) {
         value = gb__string(value, "message");
@@ -495,6 +518,8 @@ static void gb__write_hello(gb_bot *bot, const gb_options *given) {
     gb__flag(gb__text(to, "opponent"), given->opponent);
     gb__text(gb__text(to, "clock"), bot->lockstep ? "lockstep" : "realtime");
     gb__text(gb__text(to, "learner"), given->learner);
+    gb__text(gb__text(to, "copy"), given->copy);
+    gb__texts(gb__text(to, "parts"), given->parts, bot->part_count);
     gb__write_settings(gb__text(to, "settings"), given->settings);
     gb__text(to, "rate");
     if (given->rate != 0) gb__real(to, given->rate);
@@ -515,7 +540,10 @@ static bool gb__read_address(gb_bot *bot) {
 
 gb_bot *gb_open(const gb_options *given) {
     gb_bot *bot = (gb_bot *)memset(gb__resize(NULL, sizeof *bot), 0, sizeof *bot);
-    bool whole = (!given->continuous || (given->low && given->high)) && (!given->choice_count || given->choices);
+    bool whole = (!given->continuous || (given->low && given->high)) && (!given->choice_count || given->choices)
+                 && (!given->part_count || given->parts);
+    bot->skill = 1;
+    bot->part_count = given->part_count;
     bot->size = given->size;
     bot->continuous = given->continuous;
     bot->choice_count = given->choice_count;
@@ -535,7 +563,7 @@ gb_bot *gb_open(const gb_options *given) {
     }
     snprintf(bot->address, sizeof bot->address, "%s",
              gb__launched("GAMEBOTS_ADDRESS", given->address ? given->address : "tcp://127.0.0.1:5757"));
-    if (!whole) gb__fail(bot, "%.*s", "continuous needs low and high, and choice_count needs choices.", -1);
+    if (!whole) gb__fail(bot, "%.*s", "continuous needs low and high, and each count needs its list.", -1);
     else if (!gb__read_address(bot))
         gb__fail(bot, "'%.*s' is not an address. Write it like tcp://127.0.0.1:5757.", bot->address, -1);
     else gb__write_hello(bot, given);
@@ -547,13 +575,14 @@ gb_bot *gb_open(const gb_options *given) {
 
 static gb__life *gb__begin_life(gb_bot *bot, gb__life **link, int id) {
     gb__life *life = bot->spare;
-    size_t row = 4 * (size_t)bot->width;
+    size_t row = 4 * (size_t)bot->width, head = sizeof *life + 8 * (size_t)bot->part_count;
     if (life) bot->spare = life->next;
-    else life = (gb__life *)gb__resize(NULL, sizeof *life + row * (1 + (size_t)bot->every));
-    memset(life, 0, sizeof *life);
+    else life = (gb__life *)gb__resize(NULL, head + row * (1 + (size_t)bot->every));
+    memset(life, 0, head);
     life->id = id;
     life->born = bot->seq + 1;
-    life->action = (float *)memcpy(life + 1, bot->idle, row);
+    life->parts = (double *)(life + 1);
+    life->action = (float *)memcpy(life->parts + bot->part_count, bot->idle, row);
     life->applied = life->action + bot->width;
     return *link = life;
 }
@@ -612,21 +641,28 @@ static void gb__write_columns(gb_bot *bot, const gb_batch *batch, int count) {
         for (int j = 0; j < bot->options; j++) gb__flag(to, batch->mask[bot->due[i] * bot->options + j]);
     }
     gb__bin(gb__text(to, "reward"), count);
-    for (int i = 0; i < count; i++) {
-        float reward = (float)bot->rows[bot->due[i]]->reward;
-        gb__put(to, &reward, 4);
-    }
+    for (int i = 0; i < count; i++) gb__cell(to, (float)bot->rows[bot->due[i]]->reward);
+    gb__text(to, "parts");
+    if (bot->part_count) gb__bin(to, count * bot->part_count);
+    else gb__text(to, NULL);
+    for (int i = 0; i < count; i++)
+        for (int part = 0; part < bot->part_count; part++) gb__cell(to, (float)bot->rows[bot->due[i]]->parts[part]);
+    gb__text(to, "dt");
+    if (batch->dt) gb__bin(to, count);
+    else gb__text(to, NULL);
+    for (int i = 0; batch->dt && i < count; i++) gb__cell(to, (float)bot->rows[bot->due[i]]->dt);
+    gb__text(to, "skill");
+    if (bot->has_skill && bot->wanted_skill >= 0) gb__real(to, bot->wanted_skill);
+    else gb__text(to, bot->has_skill ? "auto" : NULL);
     gb__bin(gb__text(to, "applied"), count * bot->width);
     for (int i = 0; i < count; i++)
-        for (int column = 0; column < bot->width; column++) {
-            float value = gb__blend(bot, bot->rows[bot->due[i]], column);
-            gb__put(to, &value, 4);
-        }
+        for (int column = 0; column < bot->width; column++) gb__cell(to, gb__blend(bot, bot->rows[bot->due[i]], column));
     gb__list(gb__text(to, "human"), count);
     for (int i = 0; i < count; i++) {
         gb__life *life = bot->rows[bot->due[i]];
         gb__flag(to, 2 * life->human > life->frames);
-        life->reward = life->frames = life->human = 0;
+        life->reward = life->dt = life->frames = life->human = 0;
+        memset(life->parts, 0, 8 * (size_t)bot->part_count);
     }
 }
 
@@ -664,6 +700,11 @@ const float *gb_act_batch(gb_bot *bot, const gb_batch *batch) {
             if (!bot->error[0]) gb__fail(bot, "%.*s", "ids repeats an id; give each agent its own.", -1);
         } else {
             life->reward += batch->reward ? batch->reward[row] : 0;
+            life->dt += batch->dt ? batch->dt[row] : 0;
+            for (int part = 0; batch->parts && part < bot->part_count; part++) {
+                life->parts[part] += batch->parts[row * bot->part_count + part];
+                life->reward += batch->reward ? 0 : batch->parts[row * bot->part_count + part];
+            }
             life->human += batch->human && batch->human[row];
             memcpy(life->applied + life->frames++ * bot->width,
                    batch->applied ? batch->applied + row * bot->width : life->action, bytes);
@@ -696,7 +737,7 @@ const float *gb_act_batch(gb_bot *bot, const gb_batch *batch) {
 
 const float *gb_act(gb_bot *bot, const float *obs, float reward, bool terminated) {
     int id = 0;
-    gb_batch batch = {1, &id, obs, &reward, &terminated, NULL, NULL, NULL, NULL};
+    gb_batch batch = {1, &id, obs, &reward, &terminated, NULL, NULL, NULL, NULL, NULL, NULL};
     return gb_act_batch(bot, &batch);
 }
 
@@ -709,6 +750,14 @@ bool gb_result(gb_bot *bot, double result) {
     return sent;
 }
 
+void gb_set_skill(gb_bot *bot, double skill) {
+    bot->has_skill = true;
+    bot->wanted_skill = skill;
+    if (!(skill >= 0 && skill <= 1) && skill != GB_AUTO_SKILL && !bot->error[0])
+        gb__fail(bot, "%.*s", "skill must be from 0 to 1, or GB_AUTO_SKILL.", -1);
+}
+
+double gb_skill(const gb_bot *bot) { return bot->skill; }
 bool gb_connected(const gb_bot *bot) { return bot->connected; }
 bool gb_lockstep(const gb_bot *bot) { return bot->lockstep; }
 long long gb_steps(const gb_bot *bot) { return bot->steps; }

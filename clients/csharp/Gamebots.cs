@@ -31,11 +31,16 @@ namespace Gamebots
         public string Learner;
         public Dictionary<string, object> Settings = new Dictionary<string, object>();
         public long? Seed;
+        /// <summary>If the bot is new, it starts as a copy of this one.</summary>
+        public string Copy;
+        /// <summary>The names of the reward's parts.</summary>
+        public string[] Parts = { };
     }
 
     /// <summary>Use it from one thread at a time.</summary>
     public sealed class Bot : IDisposable
     {
+        public const double AutoSkill = -1;
         const double ForgetSeconds = 600;
 
         sealed class Life
@@ -43,13 +48,20 @@ namespace Gamebots
             public float[] Action, Applied; // Applied has a row for each frame since the last decision
             public int Frames, Human;
             public long Born, Call; // its first state's seq; the last call that had it
-            public double Reward, Seen;
+            public double Reward, Dt, Seen;
+            public double[] Parts;
+
+            public void BeginStep()
+            {
+                Reward = Dt = Frames = Human = 0;
+                Array.Clear(Parts, 0, Parts.Length);
+            }
         }
 
         readonly Link link;
-        readonly int size, continuous, width, options, every;
+        readonly int size, continuous, width, options, every, partCount;
         readonly int[] choices, oneId = { 0 };
-        readonly float[] idle, oneReward = { 0 }, oneAction;
+        readonly float[] idle, oneReward = { 0 }, oneDt = { 0 }, oneAction;
         readonly bool[] oneTerminated = { false }, oneTruncated = { false }, oneHuman = { false };
         readonly double deadline;
         readonly Dictionary<int, Life> lives = new Dictionary<int, Life>();
@@ -59,12 +71,24 @@ namespace Gamebots
         readonly Packer columns = new Packer();
         float[] actions = { };
         double tidied = Link.Now;
+        double? wantedSkill;
         long calls;
 
         public bool Connected { get { return link.Connected; } }
         /// <summary>If so, nobody is watching: run as fast as you can.</summary>
         public bool Lockstep { get { return link.Lockstep; } }
         public long Steps { get { return link.Steps; } }
+        /// <summary>Set it from 0 to 1, or to AutoSkill, which follows Result towards an even game.
+        /// It reads as the number in force at the last answer.</summary>
+        public double Skill
+        {
+            get { return link.Skill; }
+            set
+            {
+                if (!(value >= 0 && value <= 1) && value != AutoSkill) throw new ArgumentException("Skill must be from 0 to 1, or Bot.AutoSkill.");
+                wantedSkill = value;
+            }
+        }
         /// <summary>Why the bot has stopped for good, or null.</summary>
         public string Error { get { return link.Error; } }
 
@@ -78,6 +102,7 @@ namespace Gamebots
             continuous = given.Low.Length;
             width = continuous + choices.Length;
             every = given.Every;
+            partCount = given.Parts.Length;
             deadline = given.Deadline;
             idle = new float[width];
             oneAction = new float[width];
@@ -99,6 +124,8 @@ namespace Gamebots
                 { "rate", given.Rate },
                 { "learner", given.Learner },
                 { "settings", given.Settings },
+                { "copy", given.Copy },
+                { "parts", given.Parts },
                 { "seed", seed != null ? long.Parse(seed, CultureInfo.InvariantCulture) : given.Seed },
             };
             link = new Link(Link.Launched("ADDRESS", given.Address), lockstep, hello, Hold);
@@ -106,21 +133,25 @@ namespace Gamebots
         }
 
         /// <summary>The continuous values, then one index per choice, in an array that the next call reuses.</summary>
-        public float[] Act(float[] obs, float reward = 0, bool terminated = false, bool truncated = false,
-                           bool[] mask = null, float[] applied = null, bool human = false)
+        public float[] Act(float[] obs, float? reward = null, bool terminated = false, bool truncated = false,
+                           bool[] mask = null, float[] applied = null, bool human = false, float[] parts = null, float? dt = null)
         {
             if (obs.Length > size) throw new ArgumentException("obs has " + obs.Length + " values; give " + size + ".");
-            oneReward[0] = reward;
+            oneReward[0] = reward ?? 0;
+            oneDt[0] = dt ?? 0;
             oneTerminated[0] = terminated;
             oneTruncated[0] = truncated;
             oneHuman[0] = human;
-            Array.Copy(ActBatch(1, oneId, obs, oneReward, oneTerminated, oneTruncated, mask, applied, oneHuman), oneAction, width);
+            ActBatch(1, oneId, obs, reward.HasValue ? oneReward : null, oneTerminated, oneTruncated, mask, applied, oneHuman,
+                     parts, dt.HasValue ? oneDt : null);
+            Array.Copy(actions, oneAction, width);
             return oneAction;
         }
 
         /// <summary>Act for the first count agents of each array, row after row. Agents may come and go.</summary>
         public float[] ActBatch(int count, int[] ids, float[] obs, float[] reward = null, bool[] terminated = null,
-                                bool[] truncated = null, bool[] mask = null, float[] applied = null, bool[] human = null)
+                                bool[] truncated = null, bool[] mask = null, float[] applied = null, bool[] human = null,
+                                float[] parts = null, float[] dt = null)
         {
             double now = Link.Now;
             Require("ids", ids, count);
@@ -131,6 +162,9 @@ namespace Gamebots
             Require("mask", mask, count * options);
             Require("applied", applied, count * width);
             Require("human", human, count);
+            Require("parts", parts, count * partCount);
+            Require("dt", dt, count);
+            if (parts != null && partCount == 0) throw new ArgumentException("Name the reward's parts in BotOptions.Parts.");
             if (actions.Length < count * width) actions = new float[count * width];
             rows.Clear();
             due.Clear();
@@ -143,6 +177,12 @@ namespace Gamebots
                 else if (life.Frames < every)
                 {
                     life.Reward += reward == null ? 0 : reward[row];
+                    life.Dt += dt == null ? 0 : dt[row];
+                    for (int part = 0; parts != null && part < partCount; part++)
+                    {
+                        life.Parts[part] += parts[row * partCount + part];
+                        life.Reward += reward == null ? parts[row * partCount + part] : 0;
+                    }
                     life.Human += IsSet(human, row) ? 1 : 0;
                     Array.Copy(applied ?? life.Action, applied == null ? 0 : row * width, life.Applied, life.Frames++ * width, width);
                 }
@@ -155,7 +195,7 @@ namespace Gamebots
             if (!Lockstep) link.Pump(0);
             if (due.Count > 0)
             {
-                WriteColumns(ids, obs, terminated, truncated, mask);
+                WriteColumns(ids, obs, terminated, truncated, mask, dt != null);
                 link.Decide(columns, now + deadline);
             }
 
@@ -198,9 +238,10 @@ namespace Gamebots
 
         Life BeginLife()
         {
-            Life life = spare.Count > 0 ? spare.Pop() : new Life { Action = new float[width], Applied = new float[every * width] };
+            Life life = spare.Count > 0 ? spare.Pop()
+                : new Life { Action = new float[width], Applied = new float[every * width], Parts = new double[partCount] };
             Array.Copy(idle, life.Action, width);
-            life.Reward = life.Frames = life.Human = 0;
+            life.BeginStep();
             life.Born = link.Seq + 1;
             return life;
         }
@@ -211,7 +252,7 @@ namespace Gamebots
             lives.Remove(id);
         }
 
-        void WriteColumns(int[] ids, float[] obs, bool[] terminated, bool[] truncated, bool[] mask)
+        void WriteColumns(int[] ids, float[] obs, bool[] terminated, bool[] truncated, bool[] mask, bool isTimed)
         {
             columns.Clear();
             columns.Key("ids").List(due.Count);
@@ -233,6 +274,15 @@ namespace Gamebots
             }
             columns.Key("reward").Column(due.Count);
             foreach (int row in due) columns.Cell((float)rows[row].Reward);
+            if (partCount > 0) columns.Key("parts").Column(due.Count * partCount);
+            foreach (int row in due) foreach (double part in rows[row].Parts) columns.Cell((float)part);
+            if (isTimed)
+            {
+                columns.Key("dt").Column(due.Count);
+                foreach (int row in due) columns.Cell((float)rows[row].Dt);
+            }
+            if (wantedSkill == AutoSkill) columns.Key("skill").Text("auto");
+            else if (wantedSkill.HasValue) columns.Key("skill").Real(wantedSkill.Value);
             columns.Key("applied").Column(due.Count * width);
             foreach (int row in due) for (int i = 0; i < width; i++) columns.Cell(Blend(rows[row], i));
             columns.Key("human").List(due.Count);
@@ -240,7 +290,7 @@ namespace Gamebots
             {
                 Life life = rows[row];
                 columns.Flag(2 * life.Human > life.Frames);
-                life.Reward = life.Frames = life.Human = 0;
+                life.BeginStep();
             }
         }
 
@@ -293,6 +343,7 @@ namespace Gamebots
 
         public bool Connected, Lockstep;
         public long Seq, Steps;
+        public double Skill = 1;
         public string Error;
 
         readonly string address;
@@ -485,13 +536,15 @@ namespace Gamebots
             }
             Connected = Error == null;
             toldLost = false;
+            if (reply.Field("warning").Length > 0) Log(reply.Text("warning"));
             Reader steps = reply.Field("steps");
             if (steps.Length > 0) Steps = steps.Number();
             if (type.Is("welcome")) session = reply.Text("session");
             if (!type.Is("action")) return;
             answered = reply.Field("seq").Number();
             onActions(answered, reply.Field("ids"), reply.Field("actions").Skip());
-            Reader faults = reply.Field("faults");
+            Reader skill = reply.Field("skill"), faults = reply.Field("faults");
+            if (skill.Length > 0) Skill = skill.Real();
             if (toldFault || faults.Number() == 0) return;
             Log("a row was skipped: " + faults.Text("message"));
             toldFault = true;
@@ -590,6 +643,8 @@ namespace Gamebots
 
         public int Length { get { return End - At; } }
         public long Number() { long items, bytes; return Head(out items, out bytes); }
+
+        public double Real() { return Data[At] == 0xcb ? BitConverter.Int64BitsToDouble(Number()) : Number(); }
 
         public long Take(int width)
         {

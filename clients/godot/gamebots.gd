@@ -12,6 +12,7 @@ const FORGET_SECONDS = 600.0
 var connected = false
 var lockstep = false  # if so, nobody is watching: run as fast as you can
 var steps = 0
+var skill = 1.0  # the number in force at the last answer; change it with set_skill
 var error = ""  # why the bot has stopped for good
 
 var _clock = Engine.get_singleton("Time") if Engine.has_singleton("Time") else OS
@@ -21,6 +22,8 @@ var _size
 var _continuous
 var _choices
 var _options = 0
+var _parts
+var _wanted_skill = null
 var _every
 var _deadline
 var _idle = []
@@ -52,6 +55,7 @@ func _init(bot_name, options):
 	_size = observation if names == null else names.size()
 	_continuous = low.size()
 	_choices = Array(options.get("choices", []))
+	_parts = Array(options.get("parts", []))
 	_every = int(max(options.get("every", 1), 1))
 	_deadline = options.get("deadline", 0.004)
 	_address = _launched("ADDRESS", options.get("address", "tcp://127.0.0.1:5757"))
@@ -75,17 +79,22 @@ func _init(bot_name, options):
 		"rate": options.get("rate"),
 		"learner": options.get("learner"),
 		"settings": options.get("settings"),
+		"copy": options.get("copy"),
+		"parts": _parts,
 		"seed": options.get("seed")
 	}
 	if _launched("SEED", "") != "":
 		_hello["seed"] = int(_launched("SEED", ""))
 	if not (_address.begins_with("tcp://") and _address.count(":") == 2):
 		_fail("'%s' is not an address. Write it like tcp://127.0.0.1:5757." % _address)
+	if options.get("skill") != null:
+		set_skill(options.skill)
 	_pump()
 
 
 # The continuous values, then one index per choice.
-# `more` may hold truncated, mask, applied and human.
+# `reward` is a number, or a dictionary of its parts.
+# `more` may hold truncated, mask, applied, human and dt.
 func act(obs, reward = 0.0, terminated = false, more = {}):
 	var rows = {}
 	for key in more:
@@ -110,16 +119,20 @@ func act_batch(ids, obs, reward = null, terminated = null, more = {}):
 		state[key] = []
 	for key in ["obs", "reward", "applied"]:
 		state[key] = StreamPeerBuffer.new()
+	state["parts"] = StreamPeerBuffer.new() if _parts.size() > 0 else null
+	state["dt"] = null if more.get("dt") == null else StreamPeerBuffer.new()
+	state["skill"] = _wanted_skill
 	for row in range(ids.size()):
 		var life = _lives.get(ids[row])
 		var dead = _is_set(terminated, row)
 		var cut = _is_set(more.get("truncated"), row)
 		if life == null:
-			life = {"action": _idle.duplicate(), "applied": [], "reward": 0.0, "human": 0}
-			life["born"] = _seq + 1
+			life = {"action": _idle.duplicate(), "born": _seq + 1}
+			_begin_step(life)
 			_lives[ids[row]] = life
 		else:
-			life.reward += 0.0 if reward == null else reward[row]
+			_earn(life, 0.0 if reward == null else reward[row])
+			life.dt += 0.0 if state.dt == null else more.dt[row]
 			life.human += int(_is_set(more.get("human"), row))
 			life.applied.append(Array(life.action if applied == null else applied[row]).duplicate())
 		life["seen"] = time
@@ -152,6 +165,14 @@ func result(value):
 	if lockstep:
 		_await_replies(_now() + COMPILE_SECONDS)
 	return sent
+
+
+# From 0 to 1, or "auto", which follows `result` towards an even game.
+func set_skill(value):
+	var is_share = (value is float or value is int) and value >= 0 and value <= 1
+	if not is_share and str(value) != "auto":
+		_fail('skill is %s; give a number from 0 to 1, or "auto".' % str(value))
+	_wanted_skill = value
 
 
 # Leave, once the bot has been saved.
@@ -191,10 +212,33 @@ func _check(ids, obs, reward, terminated, more):
 					_fail("%s has a row of %d; give %d values." % [key, row.size(), widths[key]])
 
 
+func _begin_step(life):
+	life["reward"] = 0.0
+	life["dt"] = 0.0
+	life["human"] = 0
+	life["parts"] = {}
+	life["applied"] = []
+
+
+func _earn(life, reward):
+	if not reward is Dictionary:
+		life.reward += reward
+		return
+	for part in reward:
+		if not _parts.has(str(part)):
+			_fail("the reward has '%s', which is not among the option parts." % str(part))
+		life.parts[str(part)] = life.parts.get(str(part), 0.0) + reward[part]
+		life.reward += reward[part]
+
+
 func _close_step(state, life, obs, mask):
 	for value in obs:
 		state.obs.put_float(float(value))
 	state.reward.put_float(life.reward)
+	for part in _parts:
+		state.parts.put_float(life.parts.get(str(part), 0.0))
+	if state.dt != null:
+		state.dt.put_float(life.dt)
 	for column in range(_idle.size()):
 		state.applied.put_float(_blend(life, column))
 	state.human.append(2 * life.human > life.applied.size())
@@ -203,9 +247,7 @@ func _close_step(state, life, obs, mask):
 		for i in range(_options):
 			flags.append(_is_set(mask, i))
 		state.mask.append(flags)
-	life.reward = 0.0
-	life.human = 0
-	life.applied = []
+	_begin_step(life)
 
 
 # The mean of a continuous value over the frames, or the longest-held option of a choice.
@@ -241,6 +283,7 @@ func _obey(action, mask):
 # A late reply never reaches a life that began after its state was sent.
 func _hold(reply):
 	_answered = reply.seq
+	skill = reply.get("skill", skill)
 	for row in range(reply.ids.size()):
 		var life = _lives.get(reply.ids[row])
 		if life != null and life.born <= reply.seq:
@@ -465,6 +508,8 @@ func _note(reply):
 		connected = error == ""
 		_told.erase("lost")
 		steps = reply.get("steps", steps)
+		if reply.has("warning"):
+			printerr("gamebots: " + reply.warning)
 		if reply.type == "welcome":
 			_session = reply.session
 		elif reply.type == "action":

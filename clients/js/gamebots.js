@@ -229,6 +229,7 @@
         this.connected = !this.error;
         this.#told.delete("lost");
         this.steps = reply.steps ?? this.steps;
+        if (reply.warning) console.warn(`gamebots: ${reply.warning}`);
         if (reply.type === "welcome") this.#session = reply.session;
         if (reply.type === "action") (this.#answered = reply.seq), this.onActions(reply);
         if (reply.faults?.length) this.#warn("fault", `a row was skipped: ${reply.faults[0].message}`);
@@ -272,7 +273,8 @@
   }
 
   class Bot {
-    #link; #size; #continuous; #choices; #idle; #every;
+    #link; #size; #continuous; #choices; #idle; #every; #parts; #wantedSkill;
+    #skill = 1;
     #lives = new Map();
     #tidied = now();
 
@@ -284,6 +286,8 @@
       this.lockstep = launched("CLOCK") ? launched("CLOCK") === "lockstep" : Boolean(options.lockstep);
       [this.#size, this.#continuous, this.#choices, this.#every] = [names?.length ?? observation, low.length, choices, every];
       this.#idle = [...low.map((bound, i) => Math.min(Math.max(0, bound), high[i])), ...choices.map(() => 0)];
+      this.#parts = Array.from(options.parts ?? []);
+      if ((options.skill ?? null) !== null) this.skill = options.skill;
       const hello = {
         type: "hello",
         protocol: 1,
@@ -296,6 +300,8 @@
         rate: options.rate,
         learner: options.learner,
         settings: options.settings,
+        copy: options.copy,
+        parts: this.#parts,
         seed: launched("SEED") ? Number(launched("SEED")) : options.seed,
       };
       const address = launched("ADDRESS") ?? options.address ?? DEFAULT_ADDRESS;
@@ -306,18 +312,30 @@
     get steps() { return this.#link.steps; }
     get error() { return this.#link.error; }
 
+    // Set it from 0 to 1, or to "auto", which follows `result` towards an even game.
+    // It reads as the number in force at the last answer.
+    get skill() { return this.#skill; }
+    set skill(skill) {
+      if (skill !== "auto" && !(typeof skill === "number" && skill >= 0 && skill <= 1)) {
+        throw new Error(`gamebots: skill is ${JSON.stringify(skill)}; give a number from 0 to 1, or "auto".`);
+      }
+      this.#wantedSkill = skill;
+    }
+
     // The continuous values, then one index per choice. In lockstep, a promise of them.
-    act(obs, reward = 0, terminated = false, { truncated, mask, applied, human } = {}) {
+    // `reward` is a number, or an object of its parts.
+    act(obs, reward = 0, terminated = false, { truncated, mask, applied, human, dt } = {}) {
       const more = { truncated: [truncated], mask: mask && [mask], applied: applied && [applied], human: [human] };
+      if ((dt ?? null) !== null) more.dt = [dt];
       const actions = this.actBatch([0], [obs], [reward], [terminated], more);
       return this.lockstep ? actions.then((rows) => rows[0]) : actions[0];
     }
 
     // act for many agents, with a row for each id in every argument. Agents may come and go.
-    actBatch(ids, obs, reward, terminated, { truncated, mask, applied, human } = {}) {
+    actBatch(ids, obs, reward, terminated, { truncated, mask, applied, human, dt } = {}) {
       const time = now();
       if (new Set(ids).size !== ids.length) throw new Error("gamebots: ids repeats an id; give each agent its own.");
-      for (const [name, column] of Object.entries({ reward, terminated, truncated, human })) checkRows(name, column, ids.length);
+      for (const [name, column] of Object.entries({ reward, terminated, truncated, human, dt })) checkRows(name, column, ids.length);
       checkRows("obs", obs ?? [], ids.length, this.#size);
       checkRows("mask", mask, ids.length, this.#choices.reduce((sum, count) => sum + count, 0));
       checkRows("applied", applied, ids.length, this.#idle.length);
@@ -327,11 +345,12 @@
       const lives = Array.from(ids, (id, row) => {
         let life = this.#lives.get(id);
         if (life) {
-          life.reward += Number(reward?.[row] ?? 0);
+          this.#earn(life, reward?.[row] ?? 0);
+          life.dt += Number(dt?.[row] ?? 0);
           life.human += Boolean(human?.[row]);
           life.applied.push(Array.from(applied?.[row] ?? life.action));
         } else {
-          life = { action: [...this.#idle], applied: [], reward: 0, human: 0, born: this.#link.seq + 1 };
+          life = this.#beginStep({ action: [...this.#idle], born: this.#link.seq + 1 });
           this.#lives.set(id, life);
         }
         life.seen = time;
@@ -343,13 +362,16 @@
         ids: due.map((row) => ids[row]),
         obs: Float32Array.from(due.flatMap((row) => Array.from(obs[row]))),
         reward: Float32Array.from(due, (row) => lives[row].reward),
+        parts: this.#parts.length ? Float32Array.from(due.flatMap((row) => lives[row].parts)) : undefined,
+        dt: dt && Float32Array.from(due, (row) => lives[row].dt),
+        skill: this.#wantedSkill,
         applied: Float32Array.from(due.flatMap((row) => this.#blend(lives[row]))),
         human: due.map((row) => 2 * lives[row].human > lives[row].applied.length),
         terminated: flags(terminated),
         truncated: flags(truncated),
         mask: mask && due.map((row) => Array.from(mask[row], Boolean)),
       };
-      for (const row of due) Object.assign(lives[row], { reward: 0, human: 0, applied: [] });
+      for (const row of due) this.#beginStep(lives[row]);
       if (time - this.#tidied > SECONDS.forget) {
         for (const [id, life] of this.#lives) if (life.seen < this.#tidied) this.#lives.delete(id);
         this.#tidied = time;
@@ -378,8 +400,22 @@
       return this.#link.close();
     }
 
+    #beginStep(life) {
+      return Object.assign(life, { reward: 0, dt: 0, human: 0, parts: this.#parts.map(() => 0), applied: [] });
+    }
+
+    #earn(life, reward) {
+      if (typeof reward !== "object") life.reward += Number(reward);
+      else for (const [part, amount] of Object.entries(reward)) {
+        if (!this.#parts.includes(part)) throw new Error(`gamebots: the reward has '${part}', which is not among the option parts.`);
+        life.parts[this.#parts.indexOf(part)] += Number(amount);
+        life.reward += Number(amount);
+      }
+    }
+
     // A late reply never reaches a life that began after its state was sent.
-    #hold({ seq, ids, actions }) {
+    #hold({ seq, ids, actions, skill }) {
+      this.#skill = skill ?? this.#skill;
       ids.forEach((id, row) => {
         const life = this.#lives.get(id);
         if (life?.born <= seq) life.action = this.#idle.map((_, i, all) => actions.getFloat32(4 * (row * all.length + i), true));

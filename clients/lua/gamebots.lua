@@ -171,7 +171,7 @@ end
 -- A late reply never reaches a life that began after its state was sent.
 local function hold(bot, reply)
   local width = #bot.idle
-  bot.answered = reply.seq
+  bot.answered, bot.skill = reply.seq, reply.skill or bot.skill
   for row, id in ipairs(reply.ids) do
     local life = bot.lives[id]
     for i = 1, life and life.born <= reply.seq and width or 0 do
@@ -194,6 +194,7 @@ local function note(bot, reply)
     fail(bot, reply.message)
   else
     bot.connected, bot.told.lost, bot.steps = not bot.error, false, reply.steps or bot.steps
+    if reply.warning then io.stderr:write("gamebots: ", reply.warning, "\n") end
     if reply.type == "welcome" then bot.session = reply.session end
     if reply.type == "action" then hold(bot, reply) end
   end
@@ -296,17 +297,32 @@ local function obey(bot, action, mask)
   end
 end
 
+local function begin_step(life)
+  life.reward, life.dt, life.human, life.parts, life.applied = 0, 0, 0, {}, {}
+  return life
+end
+
+local function earn(bot, life, reward)
+  life.reward = life.reward + (type(reward) == "table" and 0 or reward)
+  for part, amount in pairs(type(reward) == "table" and reward or {}) do
+    if not bot.is_part[part] then error("gamebots: the reward has '" .. part .. "', which is not among the option parts.", 3) end
+    life.reward, life.parts[part] = life.reward + amount, (life.parts[part] or 0) + amount
+  end
+end
+
 local function add_row(bot, state, id, life, obs, terminated, truncated, mask)
   local row = #state.ids + 1
   state.ids[row], state.reward[row], state.human[row] = id, life.reward, 2 * life.human > #life.applied
   state.terminated[row], state.truncated[row] = terminated, truncated
   append(state.obs, obs)
+  for _, part in ipairs(bot.parts) do state.parts[#state.parts + 1] = life.parts[part] or 0 end
+  if state.dt then state.dt[row] = life.dt end
   for column = 1, #bot.idle do state.applied[#state.applied + 1] = blend(bot, life, column) end
   if mask then
     state.mask[row] = {}
     for i = 1, #mask do state.mask[row][i] = is_set(mask[i]) end
   end
-  life.reward, life.human, life.applied = 0, 0, {}
+  begin_step(life)
 end
 
 -- act for many agents, with a row for each id in every argument. Agents may come and go.
@@ -322,14 +338,17 @@ function Bot:act_batch(ids, obs, reward, terminated, more)
   end
   local state = { type = "state", ids = {}, terminated = {}, truncated = {}, human = {}, mask = mask and {} }
   for _, name in ipairs({ "obs", "reward", "applied" }) do state[name] = setmetatable({}, Column) end
+  state.parts, state.dt = self.parts[1] and setmetatable({}, Column), more.dt and setmetatable({}, Column)
+  state.skill = self.wanted_skill
   for row, id in ipairs(ids) do
     local life, dead, cut = self.lives[id], is_set(terminated[row]), is_set(truncated[row])
     if life then
-      life.reward = life.reward + (reward[row] or 0)
+      earn(self, life, reward[row] or 0)
+      life.dt = life.dt + (more.dt and more.dt[row] or 0)
       life.human = life.human + (is_set(human[row]) and 1 or 0)
       life.applied[#life.applied + 1] = append({}, more.applied and more.applied[row] or life.action)
     else
-      life = { action = append({}, self.idle), applied = {}, reward = 0, human = 0, born = self.seq + 1 }
+      life = begin_step({ action = append({}, self.idle), born = self.seq + 1 })
       self.lives[id] = life
     end
     life.seen, life.ended = time, dead or cut
@@ -365,7 +384,8 @@ function Bot:act_batch(ids, obs, reward, terminated, more)
   return actions
 end
 
--- The continuous values, then one index (from 0) per choice. `more` may hold truncated, mask, applied, human.
+-- The continuous values, then one index (from 0) per choice.
+-- `reward` is a number, or a table of its parts by name. `more` may hold truncated, mask, applied, human and dt.
 function Bot:act(obs, reward, terminated, more)
   local rows = {}
   for name, value in pairs(more or {}) do rows[name] = { value } end
@@ -377,6 +397,15 @@ function Bot:result(result)
   local sent = send(self, { type = "result", result = result })
   if self.lockstep then await_replies(self, now() + SECONDS.compile) end
   return sent
+end
+
+-- From 0 to 1, or "auto", which follows `result` towards an even game.
+-- The field `skill` is the number in force at the last answer.
+function Bot:set_skill(skill)
+  if skill ~= "auto" and not (type(skill) == "number" and skill >= 0 and skill <= 1) then
+    error("gamebots: skill is " .. tostring(skill) .. '; give a number from 0 to 1, or "auto".', 2)
+  end
+  self.wanted_skill = skill
 end
 
 -- Leave, once the bot has been saved.
@@ -397,11 +426,11 @@ local function connect(name, options)
   local low, high, choices = options.low or {}, options.high or {}, options.choices or {}
   local names = type(options.observation) == "table" and options.observation or nil
   local bot = setmetatable({
-    connected = false, steps = 0, lockstep = options.lockstep or false, launched = launched("CLOCK"),
+    connected = false, steps = 0, skill = 1, lockstep = options.lockstep or false, launched = launched("CLOCK"),
     address = launched("ADDRESS") or options.address or "tcp://127.0.0.1:5757",
     size = names and #names or options.observation, continuous = #low, choices = choices, options = 0,
     every = options.every or 1, deadline = options.deadline or 0.004, idle = {}, lives = {}, told = {},
-    seq = 0, unanswered = 0, answered = 0, retry_at = 0, tidied = now(),
+    seq = 0, unanswered = 0, answered = 0, retry_at = 0, tidied = now(), parts = options.parts or {}, is_part = {},
   }, Bot)
   if bot.launched then bot.lockstep = bot.launched == "lockstep" end
   local host, port = bot.address:match("^tcp://%[?([^%]]+)%]?:(%d+)$")
@@ -411,12 +440,14 @@ local function connect(name, options)
   bot.host, bot.port = host == "localhost" and "127.0.0.1" or host, tonumber(port)
   for i = 1, #low do bot.idle[i] = math.min(math.max(0, low[i]), high[i] or 0) end
   for i, count in ipairs(choices) do bot.idle[#low + i], bot.options = 0, bot.options + count end
+  for _, part in ipairs(bot.parts) do bot.is_part[part] = true end
+  if options.skill then bot:set_skill(options.skill) end
   bot.hello = {
     type = "hello", protocol = 1, bot = launched("BOT") or name,
     observation = { size = bot.size, names = names },
     action = { low = low, high = high, choices = choices, names = options.action_names },
     learn = (launched("LEARN") or (options.learn == false and "0")) ~= "0", opponent = options.opponent or false,
-    clock = bot.lockstep and "lockstep" or "realtime", rate = options.rate,
+    clock = bot.lockstep and "lockstep" or "realtime", rate = options.rate, copy = options.copy, parts = options.parts,
     learner = options.learner, settings = options.settings, seed = tonumber(launched("SEED") or "") or options.seed,
   }
   pump(bot, 0)

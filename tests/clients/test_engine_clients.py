@@ -8,14 +8,17 @@ import socket
 import threading
 
 import msgpack
+import msgspec
 import numpy as np
 import pytest
 import zmq
 
-from engine_support import CLIENTS, TOOLCHAINS, Driver, Script, build
+from engine_support import CLIENTS, PARTS, TOOLCHAINS, Driver, Script, build
+from gamebots.skill import FIRST_SKILL
 from gamebots.spaces import Spaces
 
 SPACES = Spaces(size=2, low=(-1.0, 2.0), high=(1.0, 5.0), choices=(3, 2))
+PARTED = msgspec.structs.replace(SPACES, parts=PARTS)
 IDLE = [0, 2, 0, 0]
 ENGINES = [name for name in TOOLCHAINS if name not in ("python", "c++")]
 
@@ -58,6 +61,8 @@ class ScriptedServer:
         actions = np.array([answer_to(obs) for obs in columns_of(request)["obs"]], "<f4").tobytes()
         later_fields = {"a" * 40: [-1, -200, 2**40, 0.5, None, True, {"steps": b"x" * 300}, [0] * 20, ""]}
         steps = len(self.of_type("state"))
+        if (skill := request.get("skill")) is not None:
+            later_fields["skill"] = steps / 1024 if skill == "auto" else float(skill)
         return {**later_fields, "type": "action", "ids": request["ids"], "actions": actions, "steps": steps}
 
     def serve(self):
@@ -87,6 +92,8 @@ def columns_of(state):
         "truncated": [0] * rows,
         "human": [0] * rows,
         "mask": [[1] * 5] * rows,
+        "parts": [-1] * rows,
+        "dt": [-1] * rows,
     }
     columns = {name: state.get(name) or absent[name] for name in ("ids", "obs", "reward", "applied", *absent)}
     return {
@@ -116,8 +123,8 @@ def driver(request, driver_for):
 
 
 def crowd_script(calls=150):
-    """Agents that come, skip frames, die and return, with masks, overrides and demonstrations."""
-    rng, script = np.random.default_rng(0), Script(SPACES, every=3, lockstep=True)
+    """Agents that come, skip frames, die and return, with every column, and a skill that changes."""
+    rng, script = np.random.default_rng(0), Script(PARTED, every=3, lockstep=True)
     for call in range(calls):
         ids = rng.permutation([0, 1, -5, 200, 70_000, -70_000])[: rng.integers(0, 7)]
         ids = {0: [0], 1: range(1000, 1300) if call < 20 else ids}.get(call % 10, ids)
@@ -133,7 +140,11 @@ def crowd_script(calls=150):
             *(rng.random(rows) < odds for odds in (0.05, 0.05, 0.4)),
             mask=mask if call % 3 else None,
             applied=applied if call % 4 == 1 else None,
+            parts=rng.integers(-100, 100, (rows, 2)) / 8 if call % 7 < 4 else None,
+            dt=rng.integers(1, 100, rows) / 64,
         )
+        if call % 30 == 29:
+            script.skill([0.5, "auto", 0, 1, 1][call // 30])
     return script
 
 
@@ -152,14 +163,21 @@ def test_it_sends_and_returns_what_the_python_client_does(name, driver_for, pyth
     np.testing.assert_allclose(np.vstack(played.actions), np.vstack(expected.actions), atol=1e-6)
     states = server.of_type("state")
     for state, wanted in zip(states, reference.of_type("state"), strict=True):
-        for name, column in columns_of(state).items():
-            np.testing.assert_array_equal(column, columns_of(wanted)[name], name)
+        assert state.get("skill") == wanted.get("skill")
+        ours, theirs = columns_of(state), columns_of(wanted)
+        theirs["dt"] = np.where(
+            theirs["dt"] % (1 / 64), 0, theirs["dt"].clip(0)
+        )  # first rows, which have none
+        for name, column in ours.items():
+            np.testing.assert_array_equal(column, theirs[name], name)
+    np.testing.assert_allclose(played.skills, expected.skills, atol=1e-6)
+    assert len(set(played.skills)) > 10
     assert [state["prev"] for state in states[1:]] == [state["seq"] for state in states[:-1]]
     assert (server.requests[-1]["type"], server.requests[-1]["save"]) == ("bye", True)
 
 
 def test_hello_carries_every_option_and_results_keep_the_chain(driver):
-    server, script = ScriptedServer(), Script(SPACES, lockstep=True, every_option=True)
+    server, script = ScriptedServer(), Script(PARTED, lockstep=True, every_option=True)
     server.play(driver, script.act([0], [1, 1]).result(0.5).act([0], [2, 2]))
     hello, first, result, second, _ = server.requests
     assert hello["observation"] == {"size": 2, "names": ["höhe", "b"]}
@@ -169,7 +187,8 @@ def test_hello_carries_every_option_and_results_keep_the_chain(driver):
         "discount": 0.75,
     }
     wanted = {"bot": "driven", "learn": False, "opponent": True, "clock": "lockstep", "rate": 7.5, "seed": 5}
-    assert hello.items() >= (wanted | {"protocol": 1, "learner": "auto"}).items()
+    assert hello.items() >= (wanted | {"protocol": 1, "learner": "auto", "copy": "origin"}).items()
+    assert hello["parts"] == list(PARTS) and first["skill"] == 0.25 and first.get("dt") is None
     assert result.items() >= {"type": "result", "session": "s1", "result": 0.5}.items()
     assert second["prev"] == first["seq"] < result["seq"] < second["seq"]
 
@@ -258,11 +277,37 @@ def test_the_real_server_takes_its_messages_and_reports_a_bad_row(driver, server
     assert played.steps[-1] == wire.status_of(name)["steps"] == 3
 
 
+def test_the_real_server_follows_results_and_takes_parts_and_times(driver, server):
+    script = Script(PARTED, lockstep=True).skill("auto")
+    for result in (0, 0, 1, 0.5):
+        script.act([0], [1, 1], parts=[[1, 2]], dt=[0.5], human=1, applied=IDLE).result(result)
+    script.skill(0).act([0], [1, 1], dt=[-1])
+    played = driver.play(script, GAMEBOTS_ADDRESS=server.address, GAMEBOTS_BOT=f"dial-{driver.folder.name}")
+    first, second, third, fourth, last = played.skills
+    assert first < second < third > fourth > last == 0 and first == pytest.approx(FIRST_SKILL)
+    assert played.steps[-1] == 3 and "dt is negative" in played.stderr
+
+
+def test_a_warning_from_the_server_is_logged(driver):
+    def warn(server, request, reply):
+        return [reply | {"warning": f"disk 100% full at {request['type']}"}]
+
+    played = ScriptedServer(warn).play(driver, Script(SPACES, lockstep=True).act([0], [1, 1]))
+    assert "100% full at state" in played.stderr and "100% full at bye" in played.stderr
+
+
+def test_a_skill_out_of_range_is_named(driver):
+    played = ScriptedServer().play(driver, Script(SPACES).skill(1.5))
+    assert "from 0 to 1" in played.stderr
+
+
 def test_csharp_makes_no_garbage(driver_for):
-    script = Script(SPACES, every=2, deadline=1).until_connected()
+    script = Script(PARTED, every=2, deadline=1).skill("auto").until_connected()
     for call in range(300):  # ids never return, as with spawning enemies
-        script.act([call // 5 + 1, -1], np.ones((2, 2)), 1, [call % 5 == 4, 0], mask=np.ones((2, 5)))
+        columns = {"mask": np.ones((2, 5)), "parts": np.ones((2, 2)), "dt": np.ones(2)}
+        script.act([call // 5 + 1, -1], np.ones((2, 2)), 1, [call % 5 == 4, 0], **columns)
+        script.act([0], [1, 1], parts=[[1, 2]], dt=[1]).skill("auto" if call % 9 else 0.5)
     played = ScriptedServer().play(driver_for("csharp"), script)
     garbage = [int(count) for count in re.findall(r"# (\d+)", played.stdout)]
     assert played.steps[-1] > 150 and garbage[0] > 0
-    assert garbage[20:] == [0] * 280
+    assert garbage[40:] == [0] * 560
