@@ -8,7 +8,7 @@ from gamebots.botfile import StoredBot
 from gamebots.errors import GamebotsError, unknown
 from gamebots.export.languages import LANGUAGES
 from gamebots.export.policies import can_export
-from gamebots.export.source import source_file
+from gamebots.export.shell import source_file
 from gamebots.registry import find_learner, learner_names
 
 __all__ = ["SUFFIXES", "export", "identifier_for", "is_export"]

@@ -29,7 +29,7 @@ class Number:
         return self.writer.apply("divide", self, other)
 
     def to(self, function: str, *others: "Operand") -> "Number":
-        """`function` is abs, cos, exp, floor, sqrt, min, max, pow, or float32, which rounds."""
+        """`function` is abs, cos, exp, floor, log, sqrt, min, max, pow, or float32, which rounds."""
         return self.writer.apply(function, self, *others)
 
     def clip(self, low: "Operand", high: "Operand") -> "Number":

@@ -40,7 +40,7 @@ class Language:
 
 
 def _functions(prefix: str, spell: Callable[[str], str] = str, /, **special: str) -> dict[str, str]:
-    unary = {name: f"{prefix}{spell(name)}({{0}})" for name in ("abs", "cos", "exp", "floor", "sqrt")}
+    unary = {name: f"{prefix}{spell(name)}({{0}})" for name in ("abs", "cos", "exp", "floor", "log", "sqrt")}
     binary = {name: f"{prefix}{spell(name)}({{0}}, {{1}})" for name in ("min", "max", "pow")}
     signs = {"add": "+", "subtract": "-", "multiply": "*", "divide": "/"}
     arithmetic = {name: f"({{0}} {sign} {{1}})" for name, sign in signs.items()}

@@ -12,6 +12,7 @@ import numpy as np
 import onnx
 from onnx import TensorProto, helper, numpy_helper
 
+from gamebots import skill
 from gamebots.arrays import Array
 from gamebots.botfile import StoredBot
 from gamebots.export.computation import Number, Operand, Vector, Writer
@@ -46,6 +47,8 @@ def onnx_file(bot: StoredBot, identifier: str) -> bytes:
         "choices": spaces.choices,
         "rate": spaces.rate,
         "history": bot.policy.settings.history,
+        # A model keeps no state, so a game that wants it weaker does that itself.
+        "skill": {"lag": skill.LAG_SECONDS, "tremor": skill.TREMOR, "tremor_seconds": skill.TREMOR_SECONDS},
     }
     helper.set_model_props(model, {name: json.dumps(value) for name, value in facts.items()})
     onnx.checker.check_model(model, full_check=True)

@@ -55,9 +55,8 @@ def _play(policy: Policy, write: Writer, obs: Vector, masks: list[Vector]) -> li
 @_play.register
 def _network(policy: ActorPolicy, write: Writer, obs: Vector, masks: list[Vector]) -> list[Number]:
     mean, gains = policy.tensors["moments"][[MEAN, GAIN]]
-    rounded = mean.astype(np.float32).astype(
-        float
-    )  # in two parts, so that float32 loses none of a large mean
+    # In two parts, so that float32 loses none of a large mean.
+    rounded = mean.astype(np.float32).astype(float)
     centre, gain, rest = map(write.table, (rounded, gains, (mean - rounded) * gains))
     layer = write.vector(
         (obs.size,), lambda i: ((obs[i] - centre[i]) * gain[i] - rest[i]).clip(-SCALED_LIMIT, SCALED_LIMIT)

@@ -1,12 +1,9 @@
-"""Prints a computation as loops, inside a shell that has the calls of that language's client."""
+"""Prints a computation as statements and loops."""
 
 import contextlib
 import itertools
 import math
-import re
-import textwrap
 from collections.abc import Callable, Iterator
-from importlib.resources import files
 
 import numpy as np
 
@@ -14,38 +11,6 @@ from gamebots.arrays import Array
 from gamebots.botfile import StoredBot
 from gamebots.export.computation import Number, Operand, Vector, Writer
 from gamebots.export.languages import Language
-from gamebots.export.policies import describe
-
-
-def source_file(bot: StoredBot, language: Language, identifier: str) -> str:
-    spaces, write = bot.card.spaces, SourceWriter(language, bot, identifier)
-    for i, value in enumerate(describe(bot.policy, write)):
-        write.assign(f"action[{i}]", value)
-    slots = {
-        "NAME": identifier,
-        "TITLE": "".join(word[:1].upper() + word[1:] for word in identifier.split("_")),
-        "SIZE": spaces.size,
-        "HISTORY": bot.policy.settings.history,
-        "CONTINUOUS": spaces.continuous,
-        "WIDTH": spaces.action_size,
-        "OPTIONS": spaces.options,
-        "RATE": float(spaces.rate or 0),
-        # Each entry has its comma, so that a shell can add a last one: C has no empty arrays.
-        "CHOICES": "".join(f"{count}, " for count in spaces.choices),
-        "INPUTS": "".join(f"{language.quote(name)}, " for name in spaces.observation_names),
-        "ACTIONS": "".join(f"{language.quote(name)}, " for name in spaces.action_names),
-        "TABLES": "\n".join(write.tables),
-        "SCRATCH": "\n".join(write.scratch),
-        "POLICY": "\n".join(write.lines),
-    }
-    shell = (files(__package__) / "shells" / f"shell{language.suffix}.txt").read_text("utf-8")
-    # One pass, so that a user's name which looks like a slot stays as it is.
-    return re.sub(
-        r"(^[ \t]+)?@([A-Z]+)@",
-        lambda found: textwrap.indent(str(slots[found[2]]), found[1] or ""),
-        shell,
-        flags=re.MULTILINE,
-    )
 
 
 class SourceWriter(Writer):
@@ -54,7 +19,7 @@ class SourceWriter(Writer):
         self.mask = Vector(self, "mask", bot.policy.spaces.options)
         self.tables: list[str] = []
         self.scratch: list[str] = []
-        self.lines: list[str] = []
+        self._lines: list[str] = []
         self._language, self._depth, self._numbers = language, 0, itertools.count()
         self._table_prefix = f"{identifier}_table" if language.suffix == ".h" else "TABLE"  # C has one scope
 
@@ -83,7 +48,7 @@ class SourceWriter(Writer):
         with contextlib.ExitStack() as loops:
             indices = [loops.enter_context(self._loop(count)) for count in shape]
             place = indices[0] if len(shape) == 1 else indices[0] * shape[1] + indices[1]
-            self.assign(made[place].handle, entry(*indices))
+            self.assign(made[place], entry(*indices))
         return made
 
     def total(self, count: int, term: Callable[[Number], Number]) -> Number:
@@ -93,12 +58,12 @@ class SourceWriter(Writer):
         return self._fold("multiply", 1.0, count, factor)
 
     def best(self, count: int, score: Callable[[Number], Number]) -> Number:
-        best, highest = self._declare(0), self._declare(-1e300)
+        best, highest = self.declare(0), self.declare(-1e300)
         with self._loop(count) as k:
-            value = self._declare(score(k))
-            with self._block(self._language.branch.format(value.handle, highest.handle)):
-                self.assign(best.handle, k)
-                self.assign(highest.handle, value)
+            value = self.declare(score(k))
+            with self.if_above(value, highest):
+                self.assign(best, k)
+                self.assign(highest, value)
         return best
 
     def dense(self, inputs: Vector, weights: Array, biases: Array) -> Vector:
@@ -106,25 +71,33 @@ class SourceWriter(Writer):
         table, starts, width = self.table(weights), self.table(biases), len(biases)
         sums = self.vector((width,), lambda j: starts[j])
         with self._loop(inputs.size) as i:
-            value = self._declare(inputs[i])
+            value = self.declare(inputs[i])
             with self._loop(width) as j:
-                self.assign(sums[j].handle, sums[j] + value * table[i * width + j])
+                self.assign(sums[j], sums[j] + value * table[i * width + j])
         return sums
 
-    def assign(self, target: str, value: Number) -> None:
-        self._say(f"{target} = {value.handle}{self._language.stop}")
+    def assign(self, target: Number, value: Operand) -> None:
+        self._say(f"{target.handle} = {_text(value)}{self._language.stop}")
 
-    def _fold(self, function: str, start: float, count: int, term: Callable[[Number], Number]) -> Number:
-        so_far = self._declare(start)
-        with self._loop(count) as i:
-            self.assign(so_far.handle, self.apply(function, so_far, term(i)))
-        return so_far
-
-    def _declare(self, value: Operand) -> Number:
+    def declare(self, value: Operand) -> Number:
         language, name = self._language, self._name("x")
         pattern = (_is_index(value) and language.declare_index) or language.declare
         self._say(pattern.format(name=name, value=_text(value)) + language.stop)
         return Number(self, name, _is_index(value))
+
+    def if_above(self, value: Operand, limit: Operand) -> contextlib.AbstractContextManager[None]:
+        return self._block(self._language.branch.format(_text(value), _text(limit)))
+
+    def take_statements(self) -> str:
+        """Those since the last call."""
+        lines, self._lines = self._lines, []
+        return "\n".join(lines)
+
+    def _fold(self, function: str, start: float, count: int, term: Callable[[Number], Number]) -> Number:
+        so_far = self.declare(start)
+        with self._loop(count) as i:
+            self.assign(so_far, self.apply(function, so_far, term(i)))
+        return so_far
 
     @contextlib.contextmanager
     def _loop(self, count: int) -> Iterator[Number]:
@@ -142,7 +115,7 @@ class SourceWriter(Writer):
             self._say(self._language.end)
 
     def _say(self, line: str) -> None:
-        self.lines.append(self._language.indent * self._depth + line)
+        self._lines.append(self._language.indent * self._depth + line)
 
     def _name(self, prefix: str) -> str:
         return f"{self._language.owner}{prefix}{next(self._numbers)}"

@@ -11,8 +11,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from engine_support import STRICT, build, environment, words_of
-from export_support import FORMATS, Inputs, exported_actions, served_actions, worst_gap
+from engine_support import STRICT, Driver, Script, build, environment, words_of
+from export_support import FORMATS, Inputs, driver_with_export, exported_actions, served_actions, worst_gap
 from gamebots import chance
 from gamebots.botfile import StoredBot
 from gamebots.errors import GamebotsError
@@ -25,11 +25,13 @@ from server_support import command
 
 SEEN = {"size": 3, "observation_low": (0.0, -2.0, 1e6), "observation_high": (6.0, 2.0, 1e6 + 8)}
 MIXED = Spaces(**SEEN, low=(-1.0, 0.1), high=(1.0, 500.0), choices=(3, 2))
+RANGES = [2, 500, 2, 1]  # of its actions
 STEERING = Spaces(**SEEN, low=(-1.0, 0.1, -3.0), high=(1.0, 500.0, 0.0))
 BUTTONS = Spaces(**SEEN, choices=(4,))
 # Whole numbers, as in a grid world, lie on the borders of cells and tiles.
 USUAL = np.random.default_rng(0).uniform([0, -2, 1e6], [6, 2, 1e6 + 8], (1000, 3))
 USUAL[::2] = USUAL[::2].round()
+USUAL = USUAL.astype(np.float32).astype(float)
 
 BOTS = {
     "network": ("ppo", {"history": 3}, MIXED),
@@ -87,6 +89,67 @@ def test_an_export_agrees_with_the_server(kind, toolchain, served, tmp_path):
     wanted = actions_at(every)
     assert all(len(np.unique(column)) > 1 for column in wanted.T)
     assert worst_gap(inputs.spaces, exported_actions(bot, toolchain, inputs, tmp_path, every), wanted) < 1e-4
+
+
+class Waverer:
+    """A bot that wants one action and then quite another, so that a lag and a tremor can be measured."""
+
+    def __init__(self):
+        self.bot, module = opinionated("ppo", {"hidden": 16}, MIXED), {}
+        self.bot.policy.tensors["actor"] *= 4
+        exec(export(self.bot, "python"), module)
+        self.connect = module["connect"]
+        best = np.array(self.connect().act_batch(range(100), USUAL[:100])) / RANGES
+        unlike = np.abs(best[:, None] - best).min(axis=2)
+        assert unlike.max() > 0.2
+        self.first, self.second = USUAL[list(np.unravel_index(unlike.argmax(), unlike.shape))]
+
+    def script(self, lives):
+        script, agents = Script(MIXED, lockstep=True).skill(0.5), range(1, lives + 1)
+        for obs in [self.first] * 4 + [self.second] * 8:
+            script.act(agents, np.tile(obs, (lives, 1)))
+        script.act(agents, np.tile(self.first, (lives, 1)), mask=np.tile([0, 1, 0, 1, 0], (lives, 1)))
+        script.skill("auto").act([0], USUAL[0])
+        for result in [1] * 15 + [0, 0.5] + [0] * 60:
+            script.result(result).act([0], USUAL[0])
+        return script.skill(1).act([0], USUAL[0])
+
+
+@pytest.fixture(scope="module")
+def waverer():
+    return Waverer()
+
+
+def test_an_export_is_weakened_as_the_server_weakens_it(waverer, server, tmp_path_factory):
+    lives, folder = 400, functools.partial(tmp_path_factory.mktemp, "dial")
+    Home(server.home).create("export-dial", waverer.bot)
+    variables = {"GAMEBOTS_ADDRESS": server.address, "GAMEBOTS_LEARN": 0, "GAMEBOTS_BOT": "export-dial"}
+    wanted = Driver("python", folder()).play(waverer.script(lives), **variables)
+    played = driver_with_export(waverer.bot, "python", folder()).play(waverer.script(lives))
+    np.testing.assert_allclose(played.skills, wanted.skills, atol=1e-6)
+    assert {0, 1} < set(played.skills)
+    ours, theirs = (np.array(each.actions[:12]) / RANGES for each in (played, wanted))
+    by_chance = 4.5 * np.hstack([ours, theirs]).std(axis=1) * np.sqrt(2 / lives)  # at each decision
+    assert (np.abs(ours.mean(1) - theirs.mean(1)) <= by_chance).all()
+    assert (np.abs(ours.std(1) - theirs.std(1)) <= by_chance)[:, : MIXED.continuous].all()
+    assert (np.abs(theirs[4].mean(0) - theirs[11].mean(0)) > by_chance[4]).all()  # so a lag would show
+    assert (played.actions[12][:, 2:] == [1, 0]).all()
+    np.testing.assert_allclose(played.actions[-1], wanted.actions[-1], rtol=1e-4, atol=1e-4)
+
+
+@pytest.mark.parametrize("toolchain", [name for name in FORMATS if name not in ("python", "c++")])
+def test_every_language_has_the_same_dial(toolchain, waverer, tmp_path_factory):
+    played, wanted = (
+        driver_with_export(waverer.bot, name, tmp_path_factory.mktemp("dial")).play(waverer.script(10))
+        for name in (toolchain, "python")
+    )
+    np.testing.assert_allclose(played.skills, wanted.skills, atol=1e-6)
+    np.testing.assert_allclose(np.vstack(played.actions), np.vstack(wanted.actions), rtol=1e-4, atol=1e-4)
+
+
+def test_a_seed_gives_a_weak_bot_its_own_tremor(waverer):
+    first, again, other = (waverer.connect(skill=0.5, seed=seed).act(USUAL[0]) for seed in (1, 1, -(2**40)))
+    assert first == again != other
 
 
 def test_a_searched_controller_exports(tmp_path):

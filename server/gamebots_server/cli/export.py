@@ -24,7 +24,7 @@ def export(
 ) -> None:
     """Write a bot's best play as ONNX, or as one source file with no dependency."""
     from gamebots import export as exporting
-    from gamebots.botfile import replace_file
+    from gamebots.files import replace_file
     from gamebots_server.home import Home
 
     by_suffix = {suffix: name for name, suffix in exporting.SUFFIXES.items()}
