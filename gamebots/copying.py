@@ -9,7 +9,8 @@ import msgspec
 from gamebots.botfile import StoredBot
 from gamebots.errors import Refused
 
-_FREE_SETTINGS = {"weights", "curiosity", "discount", "updates", "practice"}  # the tensors fit any value
+# The tensors fit any value of these.
+_FREE_SETTINGS = {"weights", "curiosity", "attention", "discount", "updates", "practice", "hold"}
 
 
 def copy_of(bot: StoredBot, settings: Mapping[str, Any], seed: int) -> StoredBot:

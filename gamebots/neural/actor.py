@@ -72,6 +72,20 @@ def best_option(likings: Floats, mask: Bytes | Floats) -> int:
 
 
 @kernel
+def softmax(outputs: Floats, mask: Floats, odds: Floats) -> None:
+    """Of one choice, which has `len(mask)` options."""
+    top, total = np.float32(-np.inf), np.float32(0)
+    for i in range(len(mask)):
+        if mask[i] != 0:
+            top = max(top, outputs[i])
+    for i in range(len(mask)):
+        odds[i] = np.exp(max(outputs[i] - top, np.float32(-30))) if mask[i] != 0 else np.float32(0)
+        total += odds[i]
+    for i in range(len(mask)):
+        odds[i] /= total
+
+
+@kernel
 def choose(action: Floats, outputs: Floats, mask: Bytes, choices: Ints) -> None:
     """One row's action, with its continuous values in (-1, 1)."""
     continuous = len(action) - len(choices)

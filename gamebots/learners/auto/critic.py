@@ -89,7 +89,7 @@ def reprice(
 
 
 @kernel
-def follow_scale(replay: Replay, picks: Ints, last_layer: Floats, gauges: Doubles) -> None:
+def follow_scale(replay: Replay, picks: Ints, last_layers: tuple[Floats, Floats], gauges: Doubles) -> None:
     """Move the critic's units towards those of these targets, without changing any value that it gives."""
     mean = square = reward_square = 0.0
     for pick in picks:
@@ -105,10 +105,11 @@ def follow_scale(replay: Replay, picks: Ints, last_layer: Floats, gauges: Double
     spread = gauges[VALUE_SPREAD] = math.sqrt(variance + gauges[REWARD_SQUARE] + 1e-60)
     if old_spread > 1e-29:  # before any reward there is no value to keep
         factor = np.float32(old_spread / spread)
-        for row in range(len(last_layer)):
-            for i in range(last_layer.shape[1]):
-                last_layer[row, i] *= factor
-        last_layer[-1, 0] += (old_mean - gauges[VALUE_MEAN]) / spread
+        for layer in last_layers:
+            for row in range(len(layer)):
+                for i in range(layer.shape[1]):
+                    layer[row, i] *= factor
+            layer[-1, 0] += (old_mean - gauges[VALUE_MEAN]) / spread
 
 
 @kernel

@@ -11,7 +11,9 @@
     OPTION_GAP,  # how far an option's value is below the best one's
     TERMINATIONS,
     CONTRAST,  # the variance of values, over the mean square of rewards
-) = range(10)
-COUNT = 10
+    HEED,  # how much of a lesson is going on, from 0 to 1
+    ANCHORED,  # 1 once the anchors hold what the bot inherited
+) = range(12)
+COUNT = 12
 
 MEMORY = 0.02  # the share of a running figure that each batch replaces

@@ -24,6 +24,8 @@ _MOST_STEPS = 200_000
 _REPLAY_BYTES = 96 * 2**20
 _MOST_OWED = 2048  # updates; a flood of steps is kept, but earns no more than this
 _UPDATES_AT_ONCE = 128
+_HEEDED_AFTER = 30  # a person's steps
+_FADED_AFTER = 600  # the bot's own steps, so that its teacher is no ceiling
 
 
 class Auto(Learner):
@@ -44,6 +46,8 @@ class Auto(Learner):
         }
         state = {
             "actor": policy["actor"].copy(),
+            "actor_anchor": np.zeros_like(policy["actor"]),
+            "critic_anchor": np.zeros_like(policy["critic"]),
             "actor_moments": blank_moments(actor_shape(spaces, settings.hidden)),
             "critic_moments": blank_moments(critic),
             "gauges": np.zeros(gauges.COUNT),
@@ -70,13 +74,25 @@ class Auto(Learner):
         return min(int(self._replay.counts[ADDED]), self.capacity)
 
     def add(self, steps: Steps) -> None:
+        figures = self.state["gauges"]
+        if self._seen and not self.remembered:
+            for trainee in (self._actor, self._critic):
+                trainee.anchor.weights[:] = trainee.network.weights
+            self._actor.anchor.weights[:] = self.policy.tensors["actor"]
+            figures[gauges.ANCHORED] = 1
         self._remember(steps, fresh=True)
-        self.state["gauges"][gauges.TERMINATIONS] += np.count_nonzero(steps.terminated)
+        figures[gauges.TERMINATIONS] += np.count_nonzero(steps.terminated)
+        shown = np.count_nonzero(steps.human)
+        if shown or figures[gauges.HEED]:
+            heed = 1 - (1 - figures[gauges.HEED]) * math.exp(-shown / _HEEDED_AFTER)
+            heed *= math.exp((shown - len(steps)) / _FADED_AFTER)
+            figures[gauges.HEED] = heed if heed > 0.01 else 0.0
         if self.remembered >= BATCH:
             # The first steps are few and all that there is, so each earns up to three times as much.
             earned = len(steps) * self.settings.updates * (1 + 2 * self._youth(1000))
             self._owed = min(self._owed + earned, _MOST_OWED)
-            self._spare = min(self._spare + len(steps) * self.settings.practice, _MOST_OWED)
+            spare = len(steps) * self.settings.practice * (1 - self._held)
+            self._spare = min(self._spare + spare, _MOST_OWED)
 
     def recall(self, steps: Steps) -> None:
         self._remember(steps, fresh=False)
@@ -92,10 +108,12 @@ class Auto(Learner):
         return count
 
     def _trainee(self, tensors: Tensors, name: str, shape: Shape) -> Trainee:
-        network = Network.of(shape, tensors[name])
-        tensors[name] = network.weights
+        network, anchor = Network.of(shape, tensors[name]), Network.of(shape, self.state[f"{name}_anchor"])
+        tensors[name], self.state[f"{name}_anchor"] = network.weights, anchor.weights
         moments = self.state[f"{name}_moments"]
-        return Trainee(network, Network.of(shape), moments, Pass.of(shape, BATCH), Slopes.of(shape, BATCH))
+        return Trainee(
+            network, anchor, Network.of(shape), moments, Pass.of(shape, BATCH), Slopes.of(shape, BATCH)
+        )
 
     def _remember(self, steps: Steps, fresh: bool) -> None:
         missing = steps.life.max(initial=0) + 1 - len(self._latest)
@@ -115,6 +133,18 @@ class Auto(Learner):
     @property
     def _seen(self) -> float:
         return float(self.policy.tensors["moments"][scaling.COUNT, 0])
+
+    @property
+    def _missing(self) -> float:
+        """The steps that it has learned from, has room for, and does not have."""
+        return max(min(self._seen, self.capacity) - self.remembered, 0)
+
+    @property
+    def _held(self) -> float:
+        """From 1 in a bot that has just come without its experience, to 0 as its own takes the place."""
+        if not self.state["gauges"][gauges.ANCHORED]:
+            return 0.0
+        return self.settings.hold * self._missing / min(self._seen, self.capacity)
 
     def _youth(self, steps: float) -> float:
         """From 1 in a blank bot, through a half after that many steps, towards 0."""
@@ -136,17 +166,22 @@ class Auto(Learner):
     def _pace(self) -> Pace:
         cooled = max(1 / math.sqrt(1 + self.state["gauges"][gauges.UPDATES] / 20_000), 0.15)
         # A bot that came without its experience would forget all else while it fitted its few new steps.
-        missing = min(self._seen, self.capacity) - self.remembered
-        rate = cooled * self.remembered / (self.remembered + min(max(missing, 0), 20_000))
+        held, heed = self._held, float(self.state["gauges"][gauges.HEED])
+        rate = (1 - held) ** 2 * cooled * self.remembered / (self.remembered + min(self._missing, 20_000))
+        careful = held * self.remembered / (self.remembered + 500)
         youth = self._youth(2000)  # the less data there is, the more a simple answer is preferred
         return Pace(
             discount=self._discount,
             noise=float(self.policy.tensors["exploration"][NOISE]),
-            critic_rate=3e-3 * rate,
-            actor_rate=2e-3 * rate,
-            critic_decay=0.1 + 0.2 * youth,
-            actor_decay=0.1 + 0.3 * youth,
-            restraint=0.003 + 0.3 * youth,
+            critic_rate=3e-3 * rate + 1e-4 * careful,
+            actor_rate=2e-3 * rate + 3e-5 * careful,
+            critic_decay=(0.1 + 0.2 * youth) * (1 - held),
+            actor_decay=(0.1 + 0.3 * youth) * (1 - held),
+            restraint=(0.003 + 0.3 * youth) * (1 - held),
+            imitation_rate=2e-3 * cooled * heed,
+            tether=3.0 * held,
+            hold=3.0 * held * (1 - heed),
+            adaptable=(1 - held) ** 2,
         )
 
     def _set_exploration(self) -> None:
@@ -160,4 +195,4 @@ class Auto(Learner):
         contrast = min(variance / (figures[gauges.REWARD_SQUARE] + 1e-60), 1e6)
         remembered = figures[gauges.CONTRAST] if figures[gauges.TERMINATIONS] >= 10 else 0.0
         figures[gauges.CONTRAST] = max(contrast, remembered)
-        exploration[LOST] = 1 / (1 + (figures[gauges.CONTRAST] / 2) ** 4)
+        exploration[LOST] = (1 - figures[gauges.HEED]) / (1 + (figures[gauges.CONTRAST] / 2) ** 4)

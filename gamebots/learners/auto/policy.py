@@ -30,6 +30,7 @@ class AutoSettings(Settings, frozen=True):
     hidden: Annotated[int, Meta(ge=16, le=512, multiple_of=16, description="units in each layer")] = 64
     updates: Annotated[float, Meta(gt=0, le=32, description="updates that each step earns")] = 2.0
     practice: Annotated[float, Meta(ge=0, le=256, description="further updates a step, if idle")] = 6.0
+    hold: Annotated[float, Meta(ge=0, le=1, description="how close a copied bot stays to its original")] = 1.0
 
 
 class AutoPolicy(ActorPolicy):

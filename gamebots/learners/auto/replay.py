@@ -8,9 +8,11 @@ from gamebots.arrays import Doubles, Floats, Ints
 from gamebots.compiled import kernel
 from gamebots.game import GOING
 from gamebots.scaling import observe
-from gamebots.steps import ENDING, FOLLOWS, HEAD, LIFE
+from gamebots.steps import ENDING, FOLLOWS, HEAD, HUMAN, LIFE
 
-ADDED, PRICED, CURSOR = range(3)
+# Steps ever added; how many of those have a target; where the sweep has got to; demonstrations ever added;
+# how many of those have left the ring.
+ADDED, PRICED, CURSOR, SHOWN, SHOWN_LOST = range(5)
 
 
 class Replay(NamedTuple):
@@ -19,12 +21,14 @@ class Replay(NamedTuple):
     records: Floats
     successor: Ints  # the row of the same life's next step, or -1
     target: Doubles
-    counts: Ints  # steps ever added; how many of those have a target; where the sweep has got to
+    shown: Ints  # a ring of the rows that are demonstrations
+    counts: Ints
 
     @classmethod
     def empty(cls, capacity: int, width: int) -> "Replay":
         records = np.zeros((capacity, width), np.float32)
-        return cls(records, np.zeros(capacity, np.int64), np.zeros(capacity), np.zeros(3, np.int64))
+        successor, shown = np.zeros((2, capacity), np.int64)
+        return cls(records, successor, np.zeros(capacity), shown, np.zeros(5, np.int64))
 
 
 @kernel
@@ -37,6 +41,10 @@ def remember(
         added, life = replay.counts[ADDED], int(step[LIFE])
         row = added % capacity
         record = replay.records[row]
+        replay.counts[SHOWN_LOST] += record[HUMAN] != 0
+        if step[HUMAN]:
+            replay.shown[replay.counts[SHOWN] % capacity] = row
+            replay.counts[SHOWN] += 1
         for i in range(len(record)):
             record[i] = step[i]
         for i in range(bounds.shape[1]):

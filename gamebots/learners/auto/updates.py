@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
 from gamebots import chance
 from gamebots.arrays import Doubles, Floats, Ints
 from gamebots.chance import Stream
@@ -9,17 +11,22 @@ from gamebots.compiled import kernel
 from gamebots.learners.auto.actor import continuous_slopes, option_slopes, try_actor
 from gamebots.learners.auto.critic import critic_slopes, follow_scale, reprice
 from gamebots.learners.auto.gauges import MEMORY, UPDATES
-from gamebots.learners.auto.replay import ADDED, CURSOR, PRICED, Replay
+from gamebots.learners.auto.guides import hold_to_anchor, imitation_slopes, pick_shown
+from gamebots.learners.auto.replay import ADDED, CURSOR, PRICED, SHOWN, SHOWN_LOST, Replay
 from gamebots.neural.gradients import Slopes, adam, backward, weight_gradient
-from gamebots.neural.network import Network, Pass
+from gamebots.neural.network import Network, Pass, forward
+from gamebots.scaling import scale
+from gamebots.steps import HEAD
 
 BATCH = 64
 _STEADYING = 0.05  # the actor that plays is a running mean of the one that learns
+_IMITATION = 10.0  # the weight of a demonstration, beside the critic's usual slope
 _JITTER = 0.85  # in units of the exploration noise
 
 
 class Trainee(NamedTuple):
     network: Network
+    anchor: Network  # as it was inherited
     gradient: Network
     moments: Floats
     batch: Pass
@@ -34,13 +41,40 @@ class Pace(NamedTuple):
     critic_decay: float
     actor_decay: float
     restraint: float
+    imitation_rate: float
+    tether: float  # weight decay, but towards the anchors
+    hold: float  # a pull on the actor's outputs, towards its anchor's
+    adaptable: float  # how readily the usual size of the critic's slope is measured anew
 
 
 @kernel
-def _descend(trainee: Trainee, count: float, rate: float, decay: float) -> None:
+def _descend(trainee: Trainee, count: float, rate: float, decay: float, tether: float) -> None:
     backward(trainee.network, trainee.batch, trainee.slopes)
     weight_gradient(trainee.gradient, trainee.batch, trainee.slopes)
     adam(trainee.network.weights, trainee.gradient.weights, trainee.moments, count, rate, decay)
+    weights, anchor, pull = trainee.network.weights, trainee.anchor.weights, np.float32(rate * tether)
+    for i in range(len(weights) if pull else 0):
+        weights[i] += pull * (anchor[i] - weights[i])
+
+
+@kernel
+def _imitate(
+    replay: Replay, actor: Trainee, moments: Doubles, choices: Ints, picks: Ints, rng: Stream
+) -> None:
+    """Fill the actor's slopes from a batch of demonstrations."""
+    pick_shown(replay, picks, rng)
+    size, options = moments.shape[1], choices.sum()
+    for row in range(BATCH):
+        scale(moments, replay.records[picks[row], HEAD:], actor.batch.inputs[row])
+    forward(actor.network, actor.batch, len(picks))
+    for row in range(BATCH):
+        step = replay.records[picks[row]]
+        mask = step[len(step) - 2 * options : len(step) - options]
+        imitation_slopes(
+            actor.slopes.outputs[row], actor.batch.outputs[row], step[HEAD + size :], mask, choices
+        )
+        for i in range(actor.slopes.outputs.shape[1]):
+            actor.slopes.outputs[row, i] *= _IMITATION
 
 
 @kernel
@@ -83,14 +117,14 @@ def update(
                 gauges, pace.discount, pace.noise,
             )  # fmt: skip
         _pick_to_fit(replay, picks, rng)
-        follow_scale(replay, picks, critic.network.last, gauges)
+        follow_scale(replay, picks, (critic.network.last, critic.anchor.last), gauges)
         critic_slopes(
             critic.slopes.outputs, replay, picks, critic.network, critic.batch, moments, choices, gauges
         )
-        _descend(critic, gauges[UPDATES], pace.critic_rate, pace.critic_decay)
+        _descend(critic, gauges[UPDATES], pace.critic_rate, pace.critic_decay, pace.tether)
         if not actors_turn:
             continue
-        slopes, share = actor.slopes.outputs, max(MEMORY, 2 / gauges[UPDATES])
+        slopes, share = actor.slopes.outputs, pace.adaptable * max(MEMORY, 2 / gauges[UPDATES])
         try_actor(actor.network, actor.batch, critic.network, critic.batch, _JITTER * pace.noise, rng)
         option_slopes(
             slopes,
@@ -108,6 +142,12 @@ def update(
                 slopes, actor.batch, critic.network, critic.batch, critic.slopes, pace.restraint, gauges,
                 share,
             )  # fmt: skip
-        _descend(actor, gauges[UPDATES] / 2, pace.actor_rate, pace.actor_decay)
+        if pace.hold:
+            hold_to_anchor(slopes, actor.batch, actor.anchor, pace.hold)
+            forward(actor.network, actor.batch, len(picks))
+        _descend(actor, gauges[UPDATES] / 2, pace.actor_rate, pace.actor_decay, pace.tether)
+        if pace.imitation_rate and counts[SHOWN] > counts[SHOWN_LOST]:
+            _imitate(replay, actor, moments, choices, picks, rng)
+            _descend(actor, gauges[UPDATES] / 2, pace.imitation_rate, 0.0, 0.0)
         for i in range(len(playing)):
             playing[i] += _STEADYING * (actor.network.weights[i] - playing[i])

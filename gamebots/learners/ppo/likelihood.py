@@ -10,23 +10,10 @@ import numpy as np
 
 from gamebots.arrays import Floats, Ints
 from gamebots.compiled import kernel
+from gamebots.neural.actor import softmax
 
 AT_BOUND = 1 - 1e-5
 _ROOT_TAU = math.sqrt(2 * math.pi)
-
-
-@kernel
-def softmax(outputs: Floats, mask: Floats, odds: Floats) -> None:
-    """Of one choice, which has `len(mask)` options."""
-    top, total = np.float32(-np.inf), np.float32(0)
-    for i in range(len(mask)):
-        if mask[i] != 0:
-            top = max(top, outputs[i])
-    for i in range(len(mask)):
-        odds[i] = np.exp(max(outputs[i] - top, np.float32(-30))) if mask[i] != 0 else np.float32(0)
-        total += odds[i]
-    for i in range(len(mask)):
-        odds[i] /= total
 
 
 @kernel

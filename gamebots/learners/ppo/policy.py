@@ -11,8 +11,8 @@ from gamebots.arrays import Bytes, Floats, Ints, Tensors
 from gamebots.chance import Stream
 from gamebots.compiled import kernel
 from gamebots.learner import Settings, Turn
-from gamebots.learners.ppo.likelihood import log_likelihood, softmax
-from gamebots.neural.actor import ActorPolicy, choose, to_bounds
+from gamebots.learners.ppo.likelihood import log_likelihood
+from gamebots.neural.actor import ActorPolicy, choose, softmax, to_bounds
 from gamebots.spaces import Spaces
 
 
