@@ -1,5 +1,6 @@
 """Gymnasium environments as games."""
 
+import weakref
 from collections.abc import Sequence
 from typing import Any
 
@@ -37,6 +38,8 @@ def gym_game(env_id: str) -> GameInfo:
 class GymGame:
     def __init__(self, envs: Sequence[gym.Env]) -> None:
         self.envs = envs
+        for env in envs:  # it may hold a window, a connection or a process
+            weakref.finalize(self, env.close)
         self._translation = translation = Translation(envs[0].observation_space, envs[0].action_space)
         self.spaces, self._flatten, self._to_env = translation.spaces, translation.flatten, translation.to_env
         self._has_choices = bool(self.spaces.choices)

@@ -1,5 +1,6 @@
 """PettingZoo's two kinds of environment, parallel and turn by turn, behind one interface."""
 
+import weakref
 from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Hashable
@@ -17,6 +18,7 @@ class Table(ABC):
 
     def __init__(self, env: Any) -> None:
         self.env = env
+        weakref.finalize(self, env.close)
         self.due: list[Agent] = []
         self.views: dict[Agent, tuple[Any, dict[str, Any]]] = {}  # the latest observation and info
         self.rewards: dict[Agent, float] = defaultdict(float)  # since the caller last took them

@@ -21,7 +21,9 @@ class ContestEnv(pettingzoo.ParallelEnv):
     """An episode is a whole match, since PettingZoo lets no agent come back. Keywords are game options."""
 
     def __init__(self, game: str, render_mode: str | None = None, **options: Any) -> None:
-        info, chosen = game_for_env(game, render_mode, options)
+        if render_mode is not None:
+            raise GamebotsError(f"render_mode is {render_mode!r}, but only `gamebots play {game}` draws.")
+        info, chosen = game_for_env(game, options)
         self.contest = contest = make_contest(game, info, 1, chosen)
         self.metadata = {"name": env_id(game), "render_modes": []}
         self.render_mode = None

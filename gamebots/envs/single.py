@@ -6,7 +6,6 @@ import gymnasium as gym
 
 from gamebots.arrays import Array, Floats
 from gamebots.envs.spaces import action_row, action_space, mask_info, observation_space
-from gamebots.errors import GamebotsError
 from gamebots.game import GOING, TERMINATED, TRUNCATED, GameInfo
 from gamebots.registry import find_game, read_options
 
@@ -15,18 +14,19 @@ def env_id(game: str) -> str:
     return f"gamebots/{game}-v0"
 
 
-def game_for_env(game: str, render_mode: str | None, options: dict[str, Any]) -> tuple[GameInfo, Any]:
-    if render_mode is not None:
-        raise GamebotsError(f"render_mode is {render_mode!r}, but only `gamebots play {game}` draws.")
+def game_for_env(game: str, options: dict[str, Any]) -> tuple[GameInfo, Any]:
     info = find_game(game)
     return info, read_options(options, info.options, f"option of {game}")
 
 
 class GameEnv(gym.Env):
-    """An episode is one life, as in `gamebots eval`. Keywords are the game's options."""
+    """An episode is one life, as in `gamebots eval`. Keywords are the game's options.
+
+    It draws nothing. Libraries ask for a `render_mode` unbidden, and Gymnasium itself warns of that.
+    """
 
     def __init__(self, game: str, render_mode: str | None = None, **options: Any) -> None:
-        info, chosen = game_for_env(game, render_mode, options)
+        info, chosen = game_for_env(game, options)
         self.game = info.make(1, chosen)
         self.observation_space = observation_space(self.game.spaces)
         self.action_space = action_space(self.game.spaces)
@@ -47,9 +47,9 @@ class GameEnv(gym.Env):
         game = self.game
         self._action = action_row(game.spaces, action)[None]
         game.step(self._action)
-        obs, reward, ending, mask, score = (column[0] for column in game.frame)
-        info = mask_info(game.spaces, mask) | {"score": float(score)}
-        return obs.copy(), float(reward), bool(ending == TERMINATED), bool(ending == TRUNCATED), info
+        frame, ending = game.frame, int(game.frame.ending[0])
+        info = mask_info(game.spaces, frame.mask[0]) | {"score": float(frame.score[0])}
+        return frame.obs[0].copy(), float(frame.reward[0]), ending == TERMINATED, ending == TRUNCATED, info
 
     def action_masks(self) -> Array:
         """One flag per option, as masked learners of other libraries ask for it."""

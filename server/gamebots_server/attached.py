@@ -129,8 +129,9 @@ class AttachedEnv(gym.Env):
                 return
 
     def _take_row(self, state: State) -> bool:
+        spaces = self._stand_in.spaces.get(state.session, self.spaces)
         try:
-            obs, reward, ending, mask, applied, *_ = codec.batch(state, self.spaces)
+            obs, reward, ending, mask, applied, *_ = codec.batch(state, spaces)
         except Refused:  # the core will say so
             return False
         lives = [(state.session, agent) for agent in state.ids]

@@ -10,22 +10,22 @@ import numpy as np
 import zmq
 
 from gamebots.arrays import Floats
-from gamebots.botfile import Card, replace_file
+from gamebots.botfile import Card
 from gamebots.client.local_server import address_file, server_lock
 from gamebots.errors import GamebotsError
-from gamebots.learner import Policy, Turn
-from gamebots.protocol import MAX_FRAME_BYTES
+from gamebots.files import replace_file
+from gamebots.learner import Policy, Settings, Turn
 from gamebots.registry import DEFAULT_LEARNER
 from gamebots.spaces import Spaces
 from gamebots.steps import Steps, record_width
 from gamebots_server import codec
-from gamebots_server.codec import Hello, Reply, Request
+from gamebots_server.codec import Hello, Reply, Request, State
 from gamebots_server.core import Core
 from gamebots_server.events import Close, Closed, Learned, ListBots, Listed, Open, Opened, Teach
 from gamebots_server.hosting import Route
 from gamebots_server.launch.process import GameProcess
 from gamebots_server.learner_messages import Report
-from gamebots_server.server import loopback
+from gamebots_server.sockets import router
 
 
 class Listener:
@@ -34,24 +34,15 @@ class Listener:
     finished = False
 
     def __init__(self, address: str, home: Path | None) -> None:
-        address = loopback(address)
         with contextlib.ExitStack() as stack:
-            socket: zmq.Socket = zmq.Context.instance().socket(zmq.ROUTER)
-            self._socket = socket
-            stack.callback(socket.close)
-            socket.linger, socket.rcvtimeo, socket.maxmsgsize = 100, 100, 4 * MAX_FRAME_BYTES
-            socket.ipv6 = "[" in address
+            self._socket = router(zmq.Context.instance(), address, linger=100, rcvtimeo=100)
+            stack.callback(self._socket.close)
+            self.address = self._socket.getsockopt_string(zmq.LAST_ENDPOINT)
             try:
-                socket.bind(address)
-                self.address = socket.getsockopt_string(zmq.LAST_ENDPOINT)
                 if home:
                     stack.enter_context(server_lock(home).acquire(timeout=0.5))
                     replace_file(address_file(home), self.address.encode())
                     stack.callback(address_file(home).unlink, missing_ok=True)
-            except zmq.ZMQError as error:
-                raise GamebotsError(
-                    f"Cannot listen on {address}: {error.strerror}. Stop what uses it, or give another port."
-                ) from None
             except filelock.Timeout:
                 raise GamebotsError(
                     f"A server is running for {home}, and games with no address would go to it. Close its "
@@ -72,7 +63,7 @@ class RandomPolicy(Policy):
     """Every allowed action is as likely, whatever came before. `given` overrules rows of the next turn."""
 
     def __init__(self, spaces: Spaces, seed: int) -> None:
-        super().__init__(spaces, None, {})
+        super().__init__(spaces, Settings(), {})
         self.given: dict[int, Floats] = {}
         self._rng = np.random.default_rng(seed)
 
@@ -102,6 +93,7 @@ class StandIn:
         self.door = door
         self.policies: dict[str, RandomPolicy] = {}  # by bot
         self.bots: dict[str, str] = {}  # by session
+        self.spaces: dict[str, Spaces] = {}  # by session, since each names its own reward parts
         self._core, self._seed, self._on_steps = Core(), seed, on_steps
         self._pending: tuple[Route, Request] | None = None
 
@@ -116,6 +108,8 @@ class StandIn:
         (route, request), self._pending = self._pending, None
         if isinstance(request, Hello):  # every session's steps are wanted, and no learner sets a pace
             request.learn = request.opponent = request.clock = request.learner = request.settings = None
+        if isinstance(request, Hello | State):  # actions must arrive as they were chosen
+            request.skill = None
         core, now = self._core, time.monotonic()
         with np.errstate(over="ignore"):
             core.request(route, request, now)
@@ -124,9 +118,10 @@ class StandIn:
         route, reply = core.replies.pop()
         self.door.send([*route, codec.encode(reply)])
         if isinstance(request, Hello) and reply["type"] == "welcome":
-            self.bots[reply["session"]] = request.bot
+            self.bots[reply["session"]], self.spaces[reply["session"]] = request.bot, request.spaces
         elif reply["type"] == "bye":
-            del self.bots[getattr(request, "session", "")]
+            session = getattr(request, "session", "")
+            del self.bots[session], self.spaces[session]
         return reply
 
     def close(self) -> None:

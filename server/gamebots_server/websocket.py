@@ -8,6 +8,8 @@ import socket
 import threading
 from collections.abc import Iterator, Sequence
 from http import HTTPStatus
+from pathlib import Path
+from typing import Any
 
 import zmq
 import zmq.asyncio
@@ -16,6 +18,8 @@ from websockets.exceptions import ConnectionClosed
 from websockets.frames import CloseCode
 from websockets.http11 import Request, Response
 
+from gamebots.client.connection import Connection
+from gamebots.client.local_server import home_folder
 from gamebots.errors import GamebotsError
 from gamebots.protocol import MAX_FRAME_BYTES
 
@@ -49,8 +53,8 @@ class Bridge:
         self.address = f"ws://127.0.0.1:{self._listener.getsockname()[1]}"
 
     @contextlib.contextmanager
-    def leading_to(self, server_address: str) -> Iterator[None]:
-        self._server_address = server_address
+    def leading_to(self, server_address: str, home: Path | None = None) -> Iterator[None]:
+        self._server_address, self._home = server_address, home_folder(home)
         loop = asyncio.SelectorEventLoop()  # pyzmq cannot use Windows's default loop
         stop = loop.create_future()
         thread = threading.Thread(target=loop.run_until_complete, args=[self._serve(stop)], daemon=True)
@@ -63,18 +67,17 @@ class Bridge:
             loop.close()
 
     async def _serve(self, stop: "asyncio.Future[None]") -> None:
-        with zmq.asyncio.Context() as self._context:
-            async with serve(
-                self._relay,
-                sock=self._listener,
-                process_request=self._check_origin,
-                compression=None,
-                ping_interval=None,  # a paused game must not be cut off
-                open_timeout=2,
-                close_timeout=1,
-                max_size=2 * MAX_FRAME_BYTES,  # so that a frame a little too large earns `too_large`
-            ):
-                await stop
+        async with serve(
+            self._relay,
+            sock=self._listener,
+            process_request=self._check_origin,
+            compression=None,
+            ping_interval=None,  # a paused game must not be cut off
+            open_timeout=2,
+            close_timeout=1,
+            max_size=2 * MAX_FRAME_BYTES,  # so that a frame a little too large earns `too_large`
+        ):
+            await stop
 
     def _check_origin(self, page: ServerConnection, request: Request) -> Response | None:
         """Any site that the user visits can reach a local port. Programs send no origin."""
@@ -89,18 +92,25 @@ class Bridge:
         return None
 
     async def _relay(self, page: ServerConnection) -> None:
-        with self._context.socket(zmq.DEALER) as dealer, contextlib.suppress(ConnectionClosed):
-            dealer.linger, dealer.sndhwm, dealer.ipv6 = 0, 64, "[" in self._server_address
-            dealer.connect(self._server_address)
-            replies = asyncio.create_task(_pass_replies(dealer, page))
-            try:
-                async for message in page:
-                    if isinstance(message, str):
-                        await page.close(CloseCode.UNSUPPORTED_DATA, "Send msgpack in binary messages.")
-                    else:
-                        await dealer.send(message)
-            finally:
-                replies.cancel()
+        """The page is cut off when the server is lost, so that it rejoins as any other game does."""
+        context = zmq.asyncio.Context.shadow(zmq.Context.instance())
+        with contextlib.closing(Connection(self._server_address, self._home, context)) as connection:
+            dealer: Any = connection.socket
+            dealer.sndhwm, dealer.sndtimeo = 64, 5000
+            jobs = _pass_requests(page, dealer), _pass_replies(dealer, page), connection.monitor.poll()
+            tasks = [asyncio.ensure_future(job) for job in jobs]  # type: ignore[call-overload]
+            await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+            for task in tasks:
+                task.cancel()
+
+
+async def _pass_requests(page: ServerConnection, dealer: zmq.asyncio.Socket) -> None:
+    with contextlib.suppress(ConnectionClosed, zmq.Again):
+        async for message in page:
+            if isinstance(message, str):
+                await page.close(CloseCode.UNSUPPORTED_DATA, "Send msgpack in binary messages.")
+            else:
+                await dealer.send(message)
 
 
 async def _pass_replies(dealer: zmq.asyncio.Socket, page: ServerConnection) -> None:

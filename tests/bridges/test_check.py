@@ -85,9 +85,9 @@ def test_check_does_not_take_a_running_servers_place(server):
 class Hatch:
     """Hands requests straight to an inspection."""
 
-    def __init__(self, seed):
+    def __init__(self, seed, home=None):
         self.frames, self.seq = deque(), 0
-        self.inspection = Inspection(self, None, seed)
+        self.inspection = Inspection(self, home, seed)
 
     def ask(self, type, **fields):
         self.seq += 1
@@ -105,22 +105,38 @@ class Hatch:
         pass
 
 
+def test_a_missing_original_and_a_weight_for_no_part_would_be_refused(tmp_path):
+    hatch = Hatch(0, Home(tmp_path))
+    hatch.ask("hello", **HELLO, copy="nobody")
+    hatch.ask("hello", **HELLO, parts=["kill"], settings={"weights": {"kil": 2}})
+    hatch.inspection.close()
+    copying, weighing = hatch.inspection.refusals()
+    assert copying.code == "unknown_bot" and "Did you mean 'kill'" in weighing.message
+
+
 def codes_for(flaw, seed=0):
     """Four boats that steer and row. Rowing moves a boat whichever way it points, a frame late."""
     hatch, rng = Hatch(seed), np.random.default_rng(seed)
     clock = "realtime" if flaw == "realtime" else "lockstep"
-    session = hatch.ask("hello", **HELLO, rate=10, clock=clock)["session"]
+    parts = ["progress", "<b>pearls</b>"][: 1 + (flaw == "no pearls")]
+    session = hatch.ask("hello", **HELLO, rate=10, clock=clock, skill="auto", parts=parts)["session"]
+    if flaw != "no results":
+        hatch.ask("result", session=session, result=1)
     angle, x, stroke, score, reward = rng.uniform(0, math.tau, 4), *np.zeros((4, 4))
     for frame in range(200):
         ended = frame % 20 >= (15 if flaw == "dead for a while" else 19) and flaw != "endless"
         third = {"constant": 0 * x, "copy": x, "clock": 0 * x + frame}.get(flaw, np.sin(angle))
         score = (score + (x > 1)) * (frame % 20 > 0)
         paid = {"unpaid": 0 * x, "score": score, "late pay": reward + (frame % 20 == 0)}.get(flaw, reward)
+        shares = np.c_[reward, 0 * x][:, : len(parts)]
         state = {
             "ids": [agent + 4 * frame * (flaw == "new ids") for agent in range(4)],
             "obs": np.c_[x, np.cos(angle), third].tolist(),
             "reward": [-1] * 4 if flaw == "flat pay" else paid.tolist(),
             "truncated": [ended] * 4,
+            "parts": shares.tolist(),
+            "dt": [100 if flaw == "milliseconds" else 0.1] * 4,
+            "human": [flaw == "handless human"] * 4,
             "prev": hatch.seq - (flaw == "lossy" and frame % 50 == 49),
         }
         steer, oar = np.array(hatch.ask("state", session=session, **state)["actions"]).T
@@ -152,6 +168,11 @@ def test_an_effect_that_is_late_and_depends_on_the_situation_is_seen(seed):
         ("new ids", "no_steps"),
         ("lossy", "lost_frames"),
         ("realtime", "no_applied"),
+        ("unpaid", "parts_without_reward"),
+        ("no pearls", "idle_parts"),
+        ("milliseconds", "odd_dt"),
+        ("no results", "no_results"),
+        ("handless human", "human_without_applied"),
     ],
 )
 def test_each_flaw_is_found(flaw, code):

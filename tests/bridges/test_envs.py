@@ -63,6 +63,25 @@ def test_a_parallel_episode_is_a_match_of_many_lives():
         env.step({})
 
 
+def test_a_game_vectorises_and_survives_a_render_mode_that_a_library_asks_for():
+    with pytest.warns(UserWarning, match="render_mode"):
+        envs = gym.make_vec("gamebots/tennis-v0", 2, "sync", render_mode="rgb_array")
+    envs.reset(seed=0)
+    envs.action_space.seed(0)
+    steps = [envs.step(envs.action_space.sample()) for _ in range(200)]
+    assert envs.render_mode is None and all(step[0] in envs.observation_space for step in steps)
+    assert sum(step[2].sum() for step in steps) > 2
+
+
+def test_a_borrowed_environment_is_closed_with_its_game():
+    env, closings = gym.make("CartPole-v1"), []
+    env.close = lambda: closings.append(1)
+    game = GymGame([env])
+    assert not closings
+    del game
+    assert closings == [1]
+
+
 def test_wrong_options_and_actions_are_named():
     with pytest.raises(GamebotsError, match="Did you mean 'opponent'"):
         gym.make("gamebots/tennis-v0", oponent="pro")

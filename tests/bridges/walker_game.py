@@ -9,6 +9,7 @@ import gamebots
 flaws = sys.argv[1:]
 random.seed(os.environ.get("GAMEBOTS_SEED", "0"))
 bot = gamebots.connect("walker", ["x", "wind"], low=[-1], high=[1], choices=[3], rate=10, lockstep=True)
+bot.skill = 0.5  # which a stand-in must not obey
 for _ in range(3 if "short" in flaws else 60 if "brief" in flaws else 10**6):
     x, reward = random.uniform(-1, 1), 0.0
     for age in range(1, 22):

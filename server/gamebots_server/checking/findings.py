@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
+from gamebots.horizon import decisions_in
 from gamebots.spaces import Spaces
 from gamebots.steps import Steps
 from gamebots_server.checking.effects import idle_actions, successors
@@ -23,7 +24,8 @@ def findings(bot: str, sample: Sample) -> list[Finding]:
     errors = [Finding("error", code, text, bot) for code, text in _errors(sample, steps)]
     warnings = list(_frames(sample))
     if len(steps) >= FEWEST_STEPS:
-        warnings += [*_inputs(steps), *_rewards(steps), *_lives(steps), *_actions(steps)]
+        warnings += [*_inputs(steps), *_rewards(steps), *_parts(sample, steps), *_times(steps)]
+        warnings += [*_lives(sample, steps), *_actions(steps)]
     elif len(steps):
         told = f"{len(steps)} steps are too few to judge learning by. Let it play {FEWEST_STEPS} or more."
         warnings.append(("too_few_steps", told))
@@ -53,6 +55,9 @@ def _frames(sample: Sample) -> Iterator[Remark]:
     if sample.lost_rewards > 1:
         told = f"{sample.lost_rewards:,} rewards came on a life's first row, where they are ignored."
         yield "lost_rewards", f"{told} A life's last reward goes in the row with its ending."
+    if sample.unexplained_humans:
+        told = f"{sample.unexplained_humans:,} rows were marked human, but had no applied."
+        yield "human_without_applied", f"{told} The bot would take its own actions for the person's."
     if sample.spaces.rate is None:
         yield "no_rate", "hello has no rate. Give the decisions per game second: defaults follow game time."
 
@@ -91,7 +96,27 @@ def _rewards(steps: Steps) -> Iterator[Remark]:
             yield "running_total", f"{told} Send what was gained since the agent's previous row."
 
 
-def _lives(steps: Steps) -> Iterator[Remark]:
+def _parts(sample: Sample, steps: Steps) -> Iterator[Remark]:
+    if idle := [repr(name) for name, paid in sample.paid_parts.items() if not paid]:
+        yield "idle_parts", f"Reward parts that were always 0: {_listed(idle)}. No weight can change them."
+    if any(sample.paid_parts.values()) and not steps.reward.any():
+        told = "Reward parts came, but the reward was always 0."
+        yield (
+            "parts_without_reward",
+            f"{told} Parts are shares of it: send the whole too, or no reward field.",
+        )
+
+
+def _times(steps: Steps) -> Iterator[Remark]:
+    if not 0.2 <= (usual := float(steps.duration.mean())) <= 5:
+        rate = decisions_in(1.0, steps.spaces)
+        told = f"dt averaged {usual / rate:.3g}, but the rate makes a decision last {1 / rate:.3g} s."
+        yield "odd_dt", f"{told} Send game seconds, or the bot will look too far ahead or too little."
+
+
+def _lives(sample: Sample, steps: Steps) -> Iterator[Remark]:
+    if sample.wants_results and not sample.results:
+        yield "no_results", 'The skill is "auto", but no result came. Send one after each point or match.'
     if not steps.ending.any():
         advice = "Send terminated on a death or a win. If an agent can get stuck, restart it with truncated."
         yield "endless_lives", f"No life ended in {len(steps):,} steps. {advice}"

@@ -7,13 +7,15 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from gamebots.arrays import Floats
+from gamebots.copying import copy_of
 from gamebots.errors import GamebotsError
 from gamebots.registry import DEFAULT_LEARNER, settings_for
+from gamebots.reward_parts import extra_weights
 from gamebots.spaces import Spaces
 from gamebots.steps import Steps, record_width
 from gamebots_server import codec
 from gamebots_server.admission import check_same_bot
-from gamebots_server.codec import AgentId, Hello, Reply, State
+from gamebots_server.codec import AgentId, Hello, Reply, Result, State
 from gamebots_server.home import Home
 from gamebots_server.launch.process import GameProcess
 from gamebots_server.stand_in import Listener, StandIn
@@ -43,6 +45,10 @@ class Sample:
     non_finite: set[int] = field(default_factory=set)  # inputs
     gaps: int = 0
     lacks: set[str] = field(default_factory=set)  # fields that a real-time game should send
+    paid_parts: dict[str, bool] = field(default_factory=dict)  # whether each named one was ever not 0
+    unexplained_humans: int = 0  # rows marked human, with no applied
+    wants_results: bool = False  # for a skill of "auto"
+    results: int = 0
 
     def steps(self) -> Steps:
         none = np.zeros((0, record_width(self.spaces)), np.float32)
@@ -73,6 +79,7 @@ class Inspection:
             return False
         self.messages += 1
         realtime = isinstance(request, Hello) and request.clock != "lockstep"
+        follows_results = getattr(request, "skill", None) == "auto"
         if isinstance(request, Hello):
             self._check_hello(request)
         reply = self._stand_in.answer()
@@ -85,8 +92,14 @@ class Inspection:
             if known is None or known.spaces.differences(request.spaces):
                 self.samples[request.bot] = Sample(request.spaces)
             self._realtime |= {reply["session"]} if realtime else set()
-        elif isinstance(request, State):
-            self._note(request, reply)
+            self.samples[request.bot].wants_results |= follows_results
+        elif isinstance(request, State | Result):
+            sample = self.samples[self._stand_in.bots[request.session]]
+            sample.wants_results |= follows_results
+            if isinstance(request, State):
+                self._note(sample, request, reply)
+            else:
+                sample.results += 1
         return True
 
     def close(self) -> None:
@@ -101,13 +114,22 @@ class Inspection:
     def _check_hello(self, hello: Hello) -> None:
         """What the real server would turn down here is noted, but the check goes on."""
         home, name = self._home, hello.bot
+        given = hello.settings if isinstance(hello.settings, dict) else {}
         try:
             if home and (home.has(name) or not (hello.learns or name in self.samples)):
-                card = home.read(name).card
-                check_same_bot(name, card, hello.spaces, hello.learner, hello.settings, home.option)
+                bot = home.read(name)
+                check_same_bot(name, bot.card, hello.spaces, hello.learner, given, home.option)
+                settings = bot.policy.settings
+            elif hello.copy is None:
+                settings = settings_for(hello.learner or DEFAULT_LEARNER, given, hello.spaces)
+            elif home:
+                bot = home.read(hello.copy)
+                check_same_bot(hello.copy, bot.card, hello.spaces, hello.learner, None, home.option)
+                settings = copy_of(bot, given, 0).policy.settings
             else:
-                settings = hello.settings if isinstance(hello.settings, dict) else {}
-                settings_for(hello.learner or DEFAULT_LEARNER, settings, hello.spaces)
+                return  # what fits depends on an original that is not at hand
+            if hello.learns:
+                extra_weights(settings.weights, hello.spaces.parts)
         except GamebotsError as error:
             self._refuse(getattr(error, "code", "internal"), "Hello", str(error))
 
@@ -115,9 +137,9 @@ class Inspection:
         self._refusals[code, request] += 1
         self._examples.setdefault((code, request), message)
 
-    def _note(self, state: State, reply: Reply) -> None:
+    def _note(self, sample: Sample, state: State, reply: Reply) -> None:
         self.states += 1
-        sample = self.samples[self._stand_in.bots[state.session]]
+        spaces = self._stand_in.spaces[state.session]
         if state.session in self._last_seq:
             if state.prev not in (None, self._last_seq[state.session]):
                 sample.gaps += 1
@@ -126,7 +148,11 @@ class Inspection:
                 sample.lacks |= {name for name in ("prev", "applied") if getattr(state, name) is None}
         self._last_seq[state.session] = state.seq
         with np.errstate(over="ignore"):
-            obs, rewards, endings, *_ = codec.batch(state, sample.spaces)
+            obs, rewards, endings, _, applied, human, _, parts = codec.batch(state, spaces)
+        sample.unexplained_humans += 0 if len(applied) else int(human.sum())
+        for column, name in enumerate(spaces.parts):
+            paid = parts is not None and bool(parts[:, column].any())
+            sample.paid_parts[name] = paid or sample.paid_parts.get(name, False)
         sample.rows += len(obs)
         sample.faults.update(fault["message"] for fault in reply.get("faults", ()))
         sample.non_finite.update(np.flatnonzero(~np.isfinite(obs).all(axis=0)).tolist())
