@@ -2,21 +2,19 @@
 
 import copy
 import time
+from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
 
-from gamebots.arrays import Doubles, Floats
-from gamebots.botfile import StoredBot, read_bot, write_bot
-from gamebots.compiled import kernel
+from gamebots.botfile import StoredBot, bot_content, read_bot
 from gamebots.errors import GamebotsError
-from gamebots.game import GOING
-from gamebots.steps import ENDING, FOLLOWS, LIFE, REWARD, Steps
-from gamebots_server.home import BOT_FILE
+from gamebots.steps import Steps
+from gamebots_server.charts import RECENT_LIVES, Charts
+from gamebots_server.home import BOT_FILE, store
 from gamebots_server.memories import Memories
 
 SAVE_SECONDS = 3.0
-RECENT_LIVES = 20
 
 
 class Diverged(GamebotsError):
@@ -25,23 +23,21 @@ class Diverged(GamebotsError):
 
 class Study:
     def __init__(self, folder: Path) -> None:
-        self._path = folder / BOT_FILE
-        bot = read_bot(self._path)
+        self._folder = folder
+        bot = read_bot(folder / BOT_FILE)
         self.card, self.learner = bot.card, bot.learner()
         self._experience = Memories(folder, bot.policy.spaces, self.learner.capacity)
         if self.learner.capacity and len(recalled := self._experience.read()):
             self.learner.recall(Steps(bot.policy.spaces, recalled))
-        self._running = np.zeros(2**17)  # each life's return so far; untouched pages cost nothing
-        self._finished = np.zeros(RECENT_LIVES)
+        self._charts = Charts(folder / "tensorboard", bot.policy.spaces)
         self.saved_at = time.monotonic()
 
-    def note(self, steps: Steps) -> None:
-        """Keep and count steps that the learner is given."""
+    def note(self, steps: Steps, *parts: Mapping[str, float]) -> None:
+        """Keep and count steps that the learner is given. `parts` are sums of their reward's parts."""
         self._experience.append(steps.records)
         self.card.steps += len(steps)
-        if count := _add_up(steps.records, self._running, self._finished):
-            newest = np.roll(self._finished, -count)[-min(count, RECENT_LIVES) :]
-            self.card.returns = (self.card.returns + newest.tolist())[-RECENT_LIVES:]
+        if newest := self._charts.note(steps, self.card.steps, parts):
+            self.card.returns = (self.card.returns + newest)[-RECENT_LIVES:]
 
     def snapshot(self) -> StoredBot:
         """A copy of the policy and the learner's state as they are now."""
@@ -66,18 +62,6 @@ class Study:
     def save(self) -> None:
         self.check_sane()
         self.saved_at = time.monotonic()
-        write_bot(self._path, StoredBot(self.card, self.learner.policy, self.learner.state))
+        store(self._folder, bot_content(StoredBot(self.card, self.learner.policy, self.learner.state)))
         self._experience.flush()
-
-
-@kernel
-def _add_up(records: Floats, running: Doubles, finished: Doubles) -> int:
-    """Returns how many lives ended. Their returns go round the ring `finished`, from its start."""
-    count = 0
-    for step in records:
-        life = int(step[LIFE])
-        running[life] = step[REWARD] + (running[life] if step[FOLLOWS] else 0.0)
-        if step[ENDING] != GOING:
-            finished[count % len(finished)] = running[life]
-            count += 1
-    return count
+        self._charts.write()
