@@ -33,3 +33,13 @@ def test_the_page_names_every_request_and_field():
         if kind is not codec.Unreadable:
             for name in (kind.__name__.lower(), *kind.__struct_fields__):
                 assert f"`{name}`" in PAGE, name
+
+
+def test_the_page_names_every_field_of_the_replies(wire):
+    welcome = wire.hello("documented", skill=0.5)
+    state = {"session": welcome["session"], "ids": [0, 1], "obs": [[0, 0], [float("nan"), 0]], "values": True}
+    action, status = wire.ask("state", **state), wire.ask("status")
+    bot = wire.status_of("documented")
+    assert {"skill", "faults"} <= action.keys()
+    for name in (*welcome, *action, *status, *bot, *bot["reply_ms"]):
+        assert f"`{name}`" in PAGE, name
