@@ -7,6 +7,7 @@ from gamebots.game import Game
 from gamebots.headless import Training
 from gamebots.learners.auto.learner import Auto
 from gamebots.learners.auto.updates import Pace
+from gamebots.steps import Steps
 
 _ROUNDS = 4
 
@@ -17,6 +18,9 @@ class _Onlooker(Auto):
     @property
     def _missing(self) -> float:
         return 0.0
+
+    def _remember(self, steps: Steps, fresh: bool) -> None:
+        super()._remember(steps, fresh=False)  # new scaling would change what the actor does
 
     def _pace(self) -> Pace:
         return super()._pace()._replace(actor_rate=0.0)
