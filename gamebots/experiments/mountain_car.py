@@ -46,19 +46,21 @@ def _plot(title: str, curves: dict[str, Doubles]) -> Plot:
 
 
 class _Pusher(Policy):
-    """Pushes the way that the car moves, but for a share `settings` of random throttles."""
+    """Pushes the way that the car moves, but while it explores, half of its throttles are random."""
+
+    def __init__(self, seed: int = 0) -> None:
+        super().__init__(_cars().spaces, Settings(), {})
+        self._rng = np.random.default_rng(seed)
 
     def act(self, turn: Turn, explore: bool) -> None:
         turn.actions[:, 0] = np.where(turn.obs[:, 1] < 0, -1, 1)
         if explore:
-            straying = self.settings.random(len(turn.obs)) < 0.5
-            turn.actions[straying, 0] = self.settings.uniform(-1, 1, straying.sum())
+            straying = self._rng.random(len(turn.obs)) < 0.5
+            turn.actions[straying, 0] = self._rng.uniform(-1, 1, straying.sum())
 
 
 def tiles() -> Iterator[Finding]:
-    yield near(
-        "pushing the way it moves: steps", 119, _greedy_steps(_Pusher(_cars().spaces, Settings(), {})), 2
-    )
+    yield near("pushing the way it moves: steps", 119, _greedy_steps(_Pusher()), 2)
     steps, _ = _steps("linear-sarsa", 500, 2, discount=1, step_size=0.5, trace_decay=0.9)
     yield near("SARSA(0.9) on 8 tilings: steps over episodes 401-500", 106, steps[400:].mean(), 6)
     yield _plot("tiles", {"SARSA(0.9)": steps})
@@ -170,7 +172,7 @@ def _hedger_steps(seed: int, shown: int, total: int) -> float:
     """Its greedy steps to the flag after `total` steps, of which a clumsy script drove the first `shown`."""
     run, game = Run(_GoalOnly(1), "hedger", seed, epsilon=0.1), _GoalOnly(1)
     game.reset([seed])
-    teacher = _Pusher(game.spaces, np.random.default_rng(seed), {})
+    teacher = _Pusher(seed)
     seats = Seats(teacher, 1, seed)
     while seats.lives.pending < shown or (shown and game.frame.ending[0] != GOING):
         game.step(seats.answer(teacher, game.frame, learn=True))
