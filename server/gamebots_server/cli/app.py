@@ -1,56 +1,70 @@
 """The commands, and how their failures are shown."""
 
+import io
+import pkgutil
 import sys
+from typing import Any
 
 import typer
+import typer.core
 
 from gamebots.errors import GamebotsError
-from gamebots_server.cli import (
-    bots,
-    check,
-    compare,
-    evaluate,
-    export,
-    keys,
-    learners,
-    match,
-    play,
-    replay,
-    reproduce,
-    selfplay,
-    serve,
-    status,
-    train,
-)
 from gamebots_server.cli.common import printable
 
-app = typer.Typer(
-    help="Game bots that learn while people play.",
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-)
-app.command("play")(play.play)
-app.command("teach")(play.teach)
-app.command()(serve.serve)
-app.command()(serve.relay)
-app.command()(train.train)
-app.command("eval")(evaluate.evaluate)
-app.command()(selfplay.selfplay)
-app.command()(match.match)
-app.command()(match.tournament)
-app.command()(replay.replay)
-app.command()(export.export)
-app.command()(check.check)
-app.command()(status.status)
-app.add_typer(bots.app, name="bots")
-app.add_typer(keys.app, name="keys")
-app.command()(learners.learners)
-app.command()(compare.compare)
-app.command()(reproduce.reproduce)
+_COMMANDS = {
+    "play": "play:play",
+    "teach": "play:teach",
+    "serve": "serve:serve",
+    "relay": "serve:relay",
+    "train": "train:train",
+    "eval": "evaluate:evaluate",
+    "selfplay": "selfplay:selfplay",
+    "match": "match:match",
+    "tournament": "match:tournament",
+    "replay": "replay:replay",
+    "export": "export:export",
+    "check": "check:check",
+    "status": "status:status",
+    "bots": "bots:app",
+    "keys": "keys:app",
+    "learners": "learners:learners",
+    "compare": "compare:compare",
+    "reproduce": "reproduce:reproduce",
+}
+
+
+class _OnDemand(typer.core.TyperGroup):
+    """Imports only the command that is run, since some load the compiler, which is slow."""
+
+    def list_commands(self, ctx: Any) -> list[str]:
+        return list(_COMMANDS)
+
+    def get_command(self, ctx: Any, cmd_name: str) -> Any:
+        for name in [cmd_name] if cmd_name in _COMMANDS else _COMMANDS:  # a typo is compared with them all
+            self.commands[name] = _load(name)
+        return self.commands.get(cmd_name)
+
+
+def _load(name: str) -> Any:
+    found, holder = pkgutil.resolve_name(f"gamebots_server.cli.{_COMMANDS[name]}"), typer.Typer()
+    if isinstance(found, typer.Typer):
+        holder.add_typer(found, name=name)
+    else:
+        holder.command(name)(found)
+    return typer.main.get_group(holder).commands[name]
+
+
+app = typer.Typer(cls=_OnDemand, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+
+
+@app.callback()
+def gamebots() -> None:
+    """Game bots that learn while people play."""
 
 
 def run() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe on Windows is not UTF-8
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(prog_name="gamebots")
     except (GamebotsError, OSError) as error:

@@ -88,6 +88,7 @@ def train(
         tell = stack.enter_context(progress_bar(f"train {name}"))
         training: Trainer
         if run is None:
+            stop = stack.enter_context(stop_requests())
             study = open_study(bots, name, exam.spaces, learner, pairs(settings), seed)
             played = info.make(matches or study.learner.matches, game_options)
             load_compiler()
@@ -106,12 +107,12 @@ def train(
             first_seed = training_seed([seed, 0 if is_new else bots.read(name).card.steps])
             troupe = stack.enter_context(Troupe(launch, name, first_seed, learn=True))
             hello, given = troupe.first_hello(), pairs(settings)
+            stop = stack.enter_context(stop_requests())
             if is_new:
                 learner, given = wishes(hello, learner, given)
             study = open_study(bots, name, hello.spaces, learner, given, seed)
             training = LaunchedTraining(launch, troupe, name, study)
             score, schedule = training.score, training.next_scoring
-        stop = stack.enter_context(stop_requests())
         if run is None and steps and until is None:
             _run_and_keep_best(training, study, steps, limits[1], exam, stop, tell)
             training.outcome.score = score()
