@@ -43,6 +43,7 @@ _BAD_OBS, _BAD_REWARD, _BAD_APPLIED, _BAD_MASK, _BAD_DT = range(1, 6)
 # A slot's phase: no life; a last row that starts a run of steps; one that continues a run.
 _VACANT, _STARTED, _RUNNING = range(3)
 
+_FEWEST_SLOTS = 16
 _GLITCH = 1e8  # times the largest reward so far
 
 NOT_APPLIED = np.zeros((0, 0), np.float32)
@@ -77,10 +78,8 @@ class Lives:
     def claim(self) -> int:
         if not self._free:
             old = len(self._phase)
-            new = max(2 * old, 16)
-            self._phase, self._begun, self._memory, self._tremor = (
-                _grown(table, new) for table in (self._phase, self._begun, self._memory, self._tremor)
-            )
+            new = max(2 * old, _FEWEST_SLOTS)
+            self._resize(new)
             self._free = list(range(new - 1, old - 1, -1))
         return self._free.pop()
 
@@ -88,13 +87,27 @@ class Lives:
         self._phase[slot] = _VACANT
         self._free.append(slot)
 
+    def shrink(self) -> bool:
+        """Give back the room that a crowd has left, if there is much. Returns whether there was."""
+        slots = len(self._phase)
+        if slots <= 4 * max(len(self), _FEWEST_SLOTS):
+            return False
+        is_free = np.zeros(slots, bool)
+        is_free[self._free] = True
+        needed = max(np.flatnonzero(~is_free).max(initial=0) + 1, _FEWEST_SLOTS)
+        self._free = np.flatnonzero(is_free[:needed])[::-1].tolist()  # newcomers take the lowest
+        if needed < slots:
+            self._resize(needed)
+            self._outbox = _resized(self._outbox, self.pending)
+        return needed < slots
+
     def vacant(self, slots: Ints) -> Array:
         """Whether each slot's life has ended."""
         return self._phase[slots] == _VACANT
 
     def drop(self, steps: Steps) -> None:
         """The learner will never see these steps, so their lives' next steps follow nothing."""
-        slots = steps.life
+        slots = steps.life[steps.life < len(self._phase)]
         self._phase[slots] = np.minimum(self._phase[slots], _STARTED)
 
     def answer(
@@ -120,7 +133,7 @@ class Lives:
             self._turn = Turn.empty(policy, rows, self._rng)
             self.faults = np.zeros(rows, np.uint8)
         if learn and self.pending + rows > len(self._outbox):
-            self._outbox = _grown(self._outbox, 2 * (self.pending + rows))
+            self._outbox = _resized(self._outbox, 2 * (self.pending + rows))
         turn, bounds, choices = self._turn, self.spaces.bounds, self.spaces.choice_sizes
         self.pending, self.fault_count = _receive(
             slots, obs, reward, ending, mask, applied, human, dt, self._rate, learn, bounds, choices,
@@ -151,11 +164,16 @@ class Lives:
             self._curiosity.reward(steps)
         return steps
 
+    def _resize(self, slots: int) -> None:
+        self._phase, self._begun, self._memory, self._tremor = (
+            _resized(table, slots) for table in (self._phase, self._begun, self._memory, self._tremor)
+        )
 
-def _grown(table: np.ndarray, rows: int) -> np.ndarray:
-    grown = np.zeros((rows, *table.shape[1:]), table.dtype)
-    grown[: len(table)] = table
-    return grown
+
+def _resized(table: np.ndarray, rows: int) -> np.ndarray:
+    resized = np.zeros((rows, *table.shape[1:]), table.dtype)
+    resized[: len(table)] = table[:rows]
+    return resized
 
 
 @kernel

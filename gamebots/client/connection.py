@@ -23,6 +23,17 @@ _monitors = itertools.count()
 _TURNED_AWAY = zmq.EVENT_HANDSHAKE_FAILED_AUTH | zmq.EVENT_HANDSHAKE_FAILED_PROTOCOL
 
 
+def monitor(socket: zmq.Socket, events: int) -> zmq.Socket:
+    """With no limit on its queue: a full one would stop every socket of the context."""
+    # pyzmq's own name for it comes from a file descriptor, and may be reused before it is free.
+    name = f"inproc://monitor.{next(_monitors)}"
+    socket.monitor(name, events)
+    listener = socket.context.socket(zmq.PAIR)
+    listener.rcvhwm = 0
+    listener.connect(name)
+    return listener
+
+
 class Connection:
     def __init__(self, address: str, home: Path, context: zmq.Context | None = None) -> None:
         self.address, self._home = address, home
@@ -39,9 +50,7 @@ class Connection:
             )
             # Across a network, a connection can die with no word.
             socket.heartbeat_ivl, socket.heartbeat_timeout = 2000, 15_000
-        # pyzmq's own name for it comes from a file descriptor, and may be reused before it is free.
-        name = f"inproc://monitor.{next(_monitors)}"
-        self.monitor = socket.get_monitor_socket(zmq.EVENT_DISCONNECTED | _TURNED_AWAY, name)
+        self.monitor = monitor(socket, zmq.EVENT_DISCONNECTED | _TURNED_AWAY)
         try:
             socket.connect(self._endpoint)
         except zmq.ZMQError:

@@ -19,6 +19,7 @@ from gamebots.protocol import (
     MAX_OBSERVATION,
     MAX_ROWS,
     MAX_SETTINGS,
+    MAX_SETTINGS_BYTES,
     MAX_SETTINGS_DEPTH,
     PROTOCOL,
     check_bot_name,
@@ -49,16 +50,16 @@ class Request(msgspec.Struct, kw_only=True, tag=str.lower, gc=False):
 
 class Observation(msgspec.Struct):
     size: Whole
-    low: list[float] | None = None
-    high: list[float] | None = None
-    names: list[str] | None = None
+    low: Rows[float] | None = None
+    high: Rows[float] | None = None
+    names: Rows[str] | None = None
 
 
 class Action(msgspec.Struct):
-    low: list[float] | None = None
-    high: list[float] | None = None
-    choices: list[Whole] | None = None
-    names: list[str] | None = None
+    low: Rows[float] | None = None
+    high: Rows[float] | None = None
+    choices: Rows[Whole] | None = None
+    names: Rows[str] | None = None
 
 
 class Hello(Request):
@@ -74,7 +75,7 @@ class Hello(Request):
     seed: Whole | None = None
     opponent: Flag | None = None
     skill: Skill | None = None
-    parts: list[str] | None = None
+    parts: Rows[str] | None = None
     copy: str | None = None
 
     @property
@@ -161,6 +162,7 @@ class _Envelope(msgspec.Struct):
     applied: msgspec.Raw = msgspec.Raw()
     mask: msgspec.Raw = msgspec.Raw()
     parts: msgspec.Raw = msgspec.Raw()
+    settings: msgspec.Raw = msgspec.Raw()
 
 
 _FLOAT, _FLAG = np.dtype(np.float32), np.dtype(np.uint8)
@@ -173,7 +175,7 @@ encode = msgspec.msgpack.Encoder().encode
 
 def decode(frame: bytes) -> Request:
     try:
-        if len(frame) > MAX_HELLO_BYTES:
+        if len(frame) > MAX_SETTINGS_BYTES:  # the least of the limits on bytes
             _check_size(frame)
         request = _decode(frame)
         if type(request) is Hello:
@@ -191,7 +193,7 @@ def decode(frame: bytes) -> Request:
         return Unreadable(Refused("too_large", "The frame's arrays and maps are nested too deeply."))
     except (*_UNREADABLE, ValueError) as error:
         if re.match(r"Expected `array` of length <= [1-9]", str(error)):
-            return _diagnose(frame, Refused("too_large", f"{error}. Send fewer in one state."))
+            return _diagnose(frame, Refused("too_large", f"{error}. Send fewer."))
         advice = "Send one msgpack map, with the fields that docs/protocol.md lists."
         return _diagnose(frame, Refused("bad_frame", f"{str(error)[:300]}. {advice}"))
 
@@ -201,6 +203,8 @@ def _check_size(frame: bytes) -> None:
     limit = MAX_FRAME_BYTES if _field(envelope.type, str) == "state" else MAX_HELLO_BYTES
     if len(frame) > limit:
         raise Refused("too_large", f"The frame has {len(frame)} bytes; send at most {limit}.")
+    if (size := len(envelope.settings)) > MAX_SETTINGS_BYTES:
+        raise Refused("too_large", f"settings has {size} bytes; send at most {MAX_SETTINGS_BYTES}.")
     for name in ("obs", "applied", "mask", "parts"):  # a byte in an array can become 32 in memory
         column = memoryview(getattr(envelope, name))
         if len(column) > MAX_ARRAY_BYTES and column[0] != _LONG_BIN:

@@ -123,6 +123,8 @@ class Host:
     def forget_silent(self, since: float) -> None:
         slots = self._oldest_first()
         self._forget(slots[self._seen[slots] < since].tolist())
+        if self.lives.shrink():
+            self._owners = dict(self._owners.items())  # a dict keeps the room that it once needed
 
     def take_feed(self, now: float, save: bool = False) -> Feed | None:
         """The new steps, unless the learner is down or too far behind: then they are dropped."""

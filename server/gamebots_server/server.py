@@ -16,6 +16,7 @@ import numpy as np
 import zmq
 from zmq.utils.monitor import recv_monitor_message
 
+from gamebots.client.connection import monitor
 from gamebots.client.keys import keyed_address, public_key, secret_key
 from gamebots.client.local_server import address_file, server_lock
 from gamebots.errors import Refused
@@ -51,7 +52,7 @@ class Server:
         self._socket = socket = router(
             self._context, address, secret_key(home.path) if keys else None, **options
         )
-        self._monitor = socket.get_monitor_socket(zmq.EVENT_ACCEPTED | zmq.EVENT_DISCONNECTED)
+        self._monitor = monitor(socket, zmq.EVENT_ACCEPTED | zmq.EVENT_DISCONNECTED)
         bound = socket.getsockopt_string(zmq.LAST_ENDPOINT)
         self.address = keyed_address(bound, public_key(home.path)) if keys else bound
         self.local_address = self.address.replace("@0.0.0.0:", "@127.0.0.1:").replace("@[::]:", "@[::1]:")

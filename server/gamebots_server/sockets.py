@@ -38,6 +38,7 @@ def router(context: zmq.Context, address: str, secret_key: bytes | None = None, 
     address = endpoint(address)[0] if secret_key else loopback(address)
     socket = context.socket(zmq.ROUTER)
     socket.linger, socket.rcvhwm, socket.ipv6 = 0, 64, "[" in address
+    socket.backlog = 1024  # every game comes back at once after a restart
     # Past this libzmq hangs up with no word, so it is well above the size that earns `too_large`.
     socket.maxmsgsize = 4 * MAX_FRAME_BYTES
     if secret_key:

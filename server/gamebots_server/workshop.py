@@ -17,7 +17,6 @@ from gamebots.registry import DEFAULT_LEARNER
 from gamebots.reward_parts import extra_weights
 from gamebots_server.admission import check_same_bot
 from gamebots_server.codec import Hello
-from gamebots_server.core import MAX_BOTS
 from gamebots_server.events import (
     Close,
     Closed,
@@ -33,6 +32,7 @@ from gamebots_server.events import (
 )
 from gamebots_server.home import Home
 from gamebots_server.learner_process import LearnerProcess
+from gamebots_server.roster import MAX_BOTS
 
 log = logging.getLogger("gamebots")
 

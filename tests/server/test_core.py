@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gamebots_server import codec, core
+from gamebots_server import codec, roster
 from gamebots_server.events import Close, Learned, LearnerFailed, Teach
 from gamebots_server.learner_messages import Report
 from server_support import HELLO, Bench
@@ -21,12 +21,12 @@ def test_silent_lives_and_sessions_are_forgotten_after_ten_minutes():
     assert bench.state(busy, [1, 2])[0]["steps"] == 2
     assert bench.state(quiet)[0]["code"] == "unknown_session"
     bench.wait(601)
-    bench.wait(core.LINGER_SECONDS)
+    bench.wait(roster.LINGER_SECONDS)
     assert bench.commands[-1] == Close("b")
 
 
 def test_the_oldest_session_goes_at_the_limit(monkeypatch):
-    monkeypatch.setattr(core, "MAX_SESSIONS", 2)
+    monkeypatch.setattr(roster, "MAX_SESSIONS", 2)
     bench = Bench()
     first, second = bench.hello(), bench.hello()
     bench.wait(1)

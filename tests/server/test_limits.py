@@ -1,6 +1,7 @@
 """Past each stated limit comes a quick refusal, and within them memory is bounded."""
 
 import gc
+import socket
 import sys
 import tracemalloc
 
@@ -8,14 +9,17 @@ import msgpack
 import msgspec
 import psutil
 import pytest
+import zmq
 
 from gamebots import Refused, Spaces
 from gamebots.botfile import StoredBot
+from gamebots.client.connection import monitor
 from gamebots.protocol import FORGET_SECONDS, MAX_CONTINUOUS, MAX_OBSERVATION, MAX_OPTIONS
 from gamebots.registry import find_learner, learner_names
-from gamebots_server import codec, core, workshop
+from gamebots_server import codec, roster, workshop
 from gamebots_server.events import NotOpened, Open
 from gamebots_server.home import Home
+from gamebots_server.sockets import router
 from server_support import HELLO, Bench, RunningServer, Wire
 
 MIB = 2**20
@@ -47,6 +51,8 @@ def test_what_is_too_large_is_refused_within_a_cap_on_memory_and_time(tmp_path):
         "nesting": raw("state", "unknown", b"\x91" * 10 * MIB + b"\x00"),
         "nested settings": raw("hello", "settings", msgpack.packb({"a": nested(200)})),
         "many settings": raw("hello", "settings", b"\x81\xa1a" + array(500_000, b"\x80")),
+        "fewer settings": raw("hello", "settings", b"\x81\xa1a" + array(60_000, b"\x80")),
+        "bounds": raw("hello", "action", b"\x81\xa3low" + array(1_000_000, b"\x00")),
         "a name": raw("hello", "observation", msgpack.packb({"size": 1, "names": ["x" * 129]})),
     }
     cut_short = raw("hello", "settings", b"\x81\xa1a" + b"\xdd\x7f\xff\xff\xff" * 100)
@@ -67,7 +73,7 @@ def test_what_is_too_large_is_refused_within_a_cap_on_memory_and_time(tmp_path):
 
 
 def test_past_the_open_bots_comes_busy_until_one_is_left(monkeypatch):
-    monkeypatch.setattr(core, "MAX_BOTS", 2)
+    monkeypatch.setattr(roster, "MAX_BOTS", 2)
     bench = Bench()
     first, _ = bench.hello(bot="a"), bench.hello(bot="b")
     assert bench.send(HELLO | {"bot": "c"})[0]["code"] == "busy"
@@ -107,6 +113,32 @@ def test_memory_returns_after_50_000_fresh_ids_and_1_000_games_that_say_no_bye()
     finally:
         tracemalloc.stop()
     assert after - before < 300_000 < 10 * MIB < crowded - before
+
+
+def test_a_life_goes_on_whole_while_the_crowd_around_it_is_forgotten():
+    bench = Bench()
+    crowd, staying = bench.hello(), bench.hello()
+    bench.state(crowd, list(range(500))), bench.state(staying), bench.state(crowd, list(range(5000)))
+    bench.send({"type": "bye", "session": crowd})
+    bench.wait(10)
+    assert bench.state(staying, list(range(2000)))[0]["steps"] == 501
+    assert bench.state(staying, list(range(2000)))[0]["steps"] == 2501
+
+
+def test_connections_that_come_and_go_unnoticed_do_not_stop_a_socket():
+    with (
+        zmq.Context() as context,
+        router(context, "tcp://127.0.0.1:*", rcvtimeo=30_000) as listening,
+        monitor(listening, zmq.EVENT_ACCEPTED | zmq.EVENT_DISCONNECTED) as events,
+    ):
+        address = listening.last_endpoint.decode()
+        for _ in range(1100):  # two events each, where libzmq's usual queue takes 2,000
+            with socket.create_connection(("127.0.0.1", address.rpartition(":")[2]), 30) as visitor:
+                visitor.recv(1)
+        with Wire(address) as wire:
+            wire.send("status")
+            assert listening.recv_multipart() and events.poll(0)
+        listening.disable_monitor()
 
 
 def largest(kind):
