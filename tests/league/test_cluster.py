@@ -15,7 +15,10 @@ from gamebots.compiled import cache_folder
 from server_support import command
 
 pytest.importorskip("ray")
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux lists other processes' sockets")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(sys.platform != "linux", reason="only Linux lists other processes' sockets"),
+]
 
 
 # Not `ray start`, which reports to Ray's makers that its statistics are off.

@@ -1,7 +1,5 @@
 """How `selfplay` runs a season, and what it tells of it."""
 
-import contextlib
-import importlib.util
 import sys
 import threading
 from collections.abc import Callable
@@ -17,6 +15,7 @@ from gamebots_server.home import Home
 from gamebots_server.league.report import report
 from gamebots_server.league.season import Season, Venue
 from gamebots_server.league.table import Member, Table
+from gamebots_server.tensorboard import Logs
 
 LEARNER = "ppo"
 
@@ -38,23 +37,32 @@ def run_season(
     stop: threading.Event,
     tell: Callable[[float | None, str], None],
 ) -> None:
-    table, logs, told_at = season.table, None, 0.0
-    with contextlib.ExitStack() as stack:
-        if importlib.util.find_spec("tensorboardX"):
-            from gamebots_server.league.tensorboard import Logs
+    table, logs, told_at = season.table, Logs(season.archive.folder / "tensorboard"), 0.0
+    _write_report(season)
+    for member in season.run(venue, steps, lambda: stop.is_set() or season.seconds >= seconds):
+        if member:
+            print(_snapshot_line(table, member), file=sys.stderr, flush=True)
+            _write_report(season)
+            logs.add(_scalars(season, member), member.steps)
+        if season.seconds - told_at > 0.2:
+            told_at = season.seconds
+            note = f"{season.steps:,} steps, {season.steps / season.seconds:,.0f} a second"
+            tell(max(season.steps / steps, season.seconds / max(seconds, 1e-9)), note)
 
-            logs = stack.enter_context(contextlib.closing(Logs(season.archive.folder / "tensorboard")))
-        _write_report(season)
-        for member in season.run(venue, steps, lambda: stop.is_set() or season.seconds >= seconds):
-            if member:
-                print(_snapshot_line(table, member), file=sys.stderr, flush=True)
-                _write_report(season)
-                if logs:
-                    logs.add(table, member, season.study.card)
-            if season.seconds - told_at > 0.2:
-                told_at = season.seconds
-                note = f"{season.steps:,} steps, {season.steps / season.seconds:,.0f} a second"
-                tell(max(season.steps / steps, season.seconds / max(seconds, 1e-9)), note)
+
+def _script_shares(table: Table, member: Member) -> dict[str, float | None]:
+    met = [name for name, other in table.members.items() if other.scripted and name in member.results]
+    return {name.removeprefix(SCRIPTED): member.share(name) for name in met}
+
+
+def _scalars(season: Season, member: Member) -> dict[str, float | None]:
+    table = season.table
+    return {
+        "rating/latest": member.rating,
+        "rating/best": table.members[table.best or member.name].rating,
+        "training/recent_return": season.study.card.recent_return,
+        "training/seconds": member.seconds,
+    } | {f"win_rate/{level}": share for level, share in _script_shares(table, member).items()}
 
 
 def _write_report(season: Season) -> None:
@@ -62,11 +70,7 @@ def _write_report(season: Season) -> None:
 
 
 def _snapshot_line(table: Table, member: Member) -> str:
-    shares = [
-        f", {member.share(name):.0%} against {name.removeprefix(SCRIPTED)}"
-        for name, other in table.members.items()
-        if other.scripted and name in member.results
-    ]
+    shares = [f", {share:.0%} against {level}" for level, share in _script_shares(table, member).items()]
     crown = " (the best)" if table.best == member.name else ""
     return (
         f"snapshot {member.name}: {member.steps:,} steps, {member.seconds:.0f} s, "

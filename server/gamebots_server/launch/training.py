@@ -30,20 +30,21 @@ def training_seed(seed: int | Sequence[int]) -> int:
 def lessons(troupe: Troupe, name: str, study: Study) -> Iterator[tuple[Copy, Request | None]]:
     """The troupe's turns, with the bot learning from them. Its opponent starts as the bot itself."""
     learner, count, gathered = study.learner, len(troupe.copies), []
-    role = Role(name, study.card, learner.policy)
+    role, parts = Role(name, study.card, learner.policy), []
     for copy in troupe.copies:
         copy.cast(role, role)
     for copy, request in troupe.turns():
         if copy.records:
             records = np.concatenate(copy.records)
-            copy.records.clear()
+            parts += copy.parts
+            copy.records, copy.parts = [], []
             records[:, LIFE] = records[:, LIFE] * count + copy.number  # every copy numbers its lives from 0
             if records[:, LIFE].max(initial=0) >= _MOST_LIVES:
                 raise GamebotsError(f"The copies have over {_MOST_LIVES:,} agents at once. Use fewer copies.")
             gathered.append(records)
             if sum(map(len, gathered)) >= learner.stride:
-                teach(study, Steps(study.learner.spaces, np.concatenate(gathered)))
-                gathered.clear()
+                teach(study, Steps(study.learner.spaces, np.concatenate(gathered)), *parts)
+                gathered, parts = [], []
         yield copy, request
 
 

@@ -48,6 +48,7 @@ class Copy:
         self.has_opponent = False
         self.retired = False  # it is served no more
         self.records: list[Floats] = []  # steps to learn from, for the caller to take
+        self.parts: list[dict[str, float]] = []  # and the sums of their rewards' parts
         self._roles: dict[str, Role] = {}
         self._core, self._clock = Core(), 0.0
         self._played = False
@@ -115,6 +116,7 @@ class Copy:
             case Teach(part, feed):
                 width = record_width(self._roles[part].policy.spaces)
                 self.records.append(np.frombuffer(feed.records, np.float32).reshape(-1, width))
+                self.parts.append(feed.parts)
                 core.event(Learned(part, Report(feed.fed, feed.fed, 0, [], None, None), None), now)
             case Close(part):
                 core.event(Closed(part), now)

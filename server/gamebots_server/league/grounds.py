@@ -2,7 +2,7 @@
 
 import contextlib
 import functools
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, Protocol
 
@@ -112,8 +112,8 @@ class Grounds:
         return records
 
 
-def teach(study: Study, steps: Steps) -> None:
-    study.note(steps)
+def teach(study: Study, steps: Steps, *parts: Mapping[str, float]) -> None:
+    study.note(steps, *parts)
     study.learner.add(steps)
     while updates := study.learner.learn():
         study.card.updates += updates
