@@ -13,7 +13,7 @@ import msgspec
 
 from gamebots.botfile import StoredBot, read_bot, read_card, replace_file, write_bot
 from gamebots.errors import GamebotsError, unknown
-from gamebots_server.home import BOT_FILE
+from gamebots_server.home import BOT_FILE, store
 from gamebots_server.league.table import Member, Table
 
 
@@ -55,7 +55,7 @@ class Archive:
         retired = self.table.thin()
         replace_file(self._table_file, msgspec.json.encode(self.table))
         if crowned and self.table.best:
-            replace_file(self._bot_file, files[self.table.best].read_bytes())
+            store(self._bot_file.parent, files[self.table.best].read_bytes())
         if retired:
             files[retired.name].unlink(missing_ok=True)
 
