@@ -121,6 +121,7 @@ def test_a_rising_return_is_drawn_rising_and_errors_stay_text():
     *_, top, _, _, _, _, _, _, _, _, bottom, axis = text.splitlines()
     assert re.fullmatch(r" +1 +[▁-█]+█", top) and re.fullmatch(r" +0 ▁[▂-█]+█", bottom)
     assert axis.split() == ["0", "59,980", "steps"]
+    assert drawn(dashboard, width=36).splitlines()[2].split() == ["a", "59,980", "3", "1"]
     dashboard.note("Server", [summary("a", 10, 0.5)], 3000)  # after a reset
     assert "mean return" not in drawn(dashboard)
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
-from rich.console import Console, ConsoleOptions, RenderableType
+from rich.console import Console, ConsoleOptions, JustifyMethod, RenderableType
 from rich.table import Table
 from rich.text import Text
 
@@ -18,6 +18,7 @@ _CHART_ROWS = range(2, 11)
 _BLOCKS, _ASCII_BLOCKS = " ▁▂▃▄▅▆▇█", " ..::==##"
 _COLOURS = ("green", "cyan", "magenta", "yellow", "blue")
 _COLUMNS = ("bot", "games", "steps", "steps/s", "updates", "dropped", "reply ms", "99%", "return")
+_SPARE_COLUMNS = ("updates", "99%", "games", "reply ms", "steps/s", "dropped", "steps")  # the first to go
 
 
 class Track:
@@ -68,7 +69,7 @@ class Dashboard:
         listed = max(sum(map(self._is_busy, self._bots)), room // 3) if curved else room
         shown = self._bots[: max(min(listed, room), 1)]
         yield Text(self._heading, "bold", no_wrap=True, overflow="crop")
-        yield self._table(shown)
+        yield self._table(shown, width)
         if len(shown) < len(self._bots):
             yield Text(f"and {len(self._bots) - len(shown):,} more", "dim")
         yield from troubles
@@ -80,22 +81,30 @@ class Dashboard:
     def _is_busy(self, bot: Summary) -> bool:
         return "steps" in bot and bool(bot["sessions"] or self._tracks[bot["name"]].pace)
 
-    def _table(self, bots: list[Summary]) -> Table:
+    def _table(self, bots: list[Summary], width: int) -> Table:
+        """A narrow window loses whole columns, since a cropped number reads as another."""
+        rows = [self._cells(bot) for bot in bots]
+        widths = {name: max([len(name), 7, *(len(row[name]) for row in rows)]) for name in _COLUMNS}
+        for name in _SPARE_COLUMNS:
+            if sum(widths.values()) + len(widths) - 1 > width:
+                del widths[name]
         table = Table(box=None, pad_edge=False, padding=(0, 1, 0, 0), header_style="dim")
-        table.add_column(_COLUMNS[0], no_wrap=True, overflow="crop", max_width=24)
-        for column in _COLUMNS[1:]:
-            table.add_column(column, justify="right", no_wrap=True, overflow="crop", min_width=7)
-        for bot in bots:
-            track, reply = self._tracks.get(bot["name"]), bot.get("reply_ms") or {}
-            table.add_row(
-                Text(printable(bot["name"]), track.colour if track else ""),
-                *map(_brief, (bot.get("sessions"), bot.get("steps"), track and round(track.pace))),
-                _brief(bot.get("updates")),
-                Text(_brief(bot.get("dropped")), "red" if bot.get("dropped") else ""),
-                *map(_brief, (reply.get("median"), reply.get("p99"), bot.get("recent_return"))),
-                style="" if self._is_busy(bot) else "dim",
-            )
+        for name, cells in widths.items():
+            side: JustifyMethod = "left" if name == "bot" else "right"
+            table.add_column(name, justify=side, no_wrap=True, overflow="crop", width=cells)
+        for bot, row in zip(bots, rows, strict=True):
+            table.add_row(*(row[name] for name in widths), style="" if self._is_busy(bot) else "dim")
         return table
+
+    def _cells(self, bot: Summary) -> dict[str, Text]:
+        track, reply = self._tracks.get(bot["name"]), bot.get("reply_ms") or {}
+        numbers = (
+            bot.get("sessions"), bot.get("steps"), round(track.pace) if track else None, bot.get("updates"),
+            bot.get("dropped"), reply.get("median"), reply.get("p99"), bot.get("recent_return"),
+        )  # fmt: skip
+        cells = {name: Text(_brief(number)) for name, number in zip(_COLUMNS[1:], numbers, strict=True)}
+        cells["dropped"].stylize("red" if bot.get("dropped") else "")
+        return cells | {"bot": Text(printable(bot["name"])[:24], track.colour if track else "")}
 
     def _chart(self, bot: Summary, width: int, rows: int, blocks: str) -> Iterator[Text]:
         track, columns = self._tracks[bot["name"]], max(width - 9, 2)
