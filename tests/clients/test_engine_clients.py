@@ -267,25 +267,28 @@ def test_a_refusal_is_told_once_and_ends_only_a_launched_game(driver):
     assert launched.code == 1 and "e 100% off" in launched.stderr
 
 
+def play_for_real(driver, script, server):
+    """All the engines teach one bot, since each bot costs a process."""
+    return driver.play(script, GAMEBOTS_ADDRESS=server.address, GAMEBOTS_BOT="every-engine")
+
+
 def test_the_real_server_takes_its_messages_and_reports_a_bad_row(driver, server, wire):
-    name, script = f"bad-row-{driver.folder.name}", Script(SPACES, lockstep=True)
+    script = Script(SPACES, lockstep=True)
     for obs in ([1, 1], [2, 2], [np.nan, 1], [np.inf, -np.inf], [1, 1], [2, 2]):
         script.act([0], obs)
-    script.result(0.5).act([0], [3, 3])
-    played = driver.play(script, GAMEBOTS_ADDRESS=server.address, GAMEBOTS_BOT=name)
+    played = play_for_real(driver, script.result(0.5).act([0], [3, 3]), server)
     assert played.stderr.count("obs holds NaN") == 1
-    assert played.steps[-1] == wire.status_of(name)["steps"] == 3
+    assert played.steps[-1] == wire.status_of("every-engine")["steps"] == played.steps[0] + 3
 
 
 def test_the_real_server_follows_results_and_takes_parts_and_times(driver, server):
     script = Script(PARTED, lockstep=True).skill("auto")
     for result in (0, 0, 1, 0.5):
         script.act([0], [1, 1], parts=[[1, 2]], dt=[0.5], human=1, applied=IDLE).result(result)
-    script.skill(0).act([0], [1, 1], dt=[-1])
-    played = driver.play(script, GAMEBOTS_ADDRESS=server.address, GAMEBOTS_BOT=f"dial-{driver.folder.name}")
+    played = play_for_real(driver, script.skill(0).act([0], [1, 1], dt=[-1]), server)
     first, second, third, fourth, last = played.skills
     assert first < second < third > fourth > last == 0 and first == pytest.approx(FIRST_SKILL)
-    assert played.steps[-1] == 3 and "dt is negative" in played.stderr
+    assert played.steps[-1] == played.steps[0] + 3 and "dt is negative" in played.stderr
 
 
 def test_a_warning_from_the_server_is_logged(driver):

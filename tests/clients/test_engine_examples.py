@@ -80,27 +80,45 @@ FIRST_BOTS = {  # the guide's file, what else is in the folder, and the commands
 }
 
 
-@pytest.mark.parametrize("language", FIRST_BOTS)
-def test_the_guides_first_bot_is_short_and_learns(language, server, wire, tmp_path):
+def follow_the_guide(language, folder, server, bot, until):
     file, beside, compile_it, run = FIRST_BOTS[language]
     program = re.search(r"```\w+\n(.*?)```", (CLIENTS / language / "README.md").read_text(), re.DOTALL)[1]
     assert len(program.splitlines()) <= 15
-    (tmp_path / file).write_text(program)
+    (folder / file).write_text(program)
     for name in beside:
-        shutil.copy(CLIENTS / language / name, tmp_path)
-    build(compile_it, tmp_path)
+        shutil.copy(CLIENTS / language / name, folder)
+    build(compile_it, folder)
+
+    def is_done():
+        assert game.poll() in (None, 0), game.stdout.read()
+        return until()
+
+    launched = {"GAMEBOTS_ADDRESS": server.address, "GAMEBOTS_CLOCK": "lockstep", "GAMEBOTS_BOT": bot}
+    with running(words_of(run), folder, **launched) as game:
+        eventually(is_done)
+
+
+@pytest.mark.parametrize("language", FIRST_BOTS)
+def test_the_guides_first_bot_is_short_and_teaches(language, server, wire, tmp_path):
+    def steps():
+        return (wire.status_of("follower") or {}).get("steps", 0)
+
+    before = steps()
+    follow_the_guide(language, tmp_path, server, "follower", until=lambda: steps() > before + 60)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("language", FIRST_BOTS)
+def test_the_guides_first_bot_learns(language, server, wire, tmp_path):
     bot = f"follower-{language}"
 
     def has_learned():
-        assert game.poll() in (None, 0), game.stdout.read()
         if session := wire.hello(bot, observation={"size": 1}, learn=False).get("session"):
             left, right = wire.ask("state", session=session, ids=[0, 1], obs=[[-150], [150]])["actions"]
             wire.ask("bye", session=session)
             return left[0] < -0.5 and right[0] > 0.5
 
-    launched = {"GAMEBOTS_ADDRESS": server.address, "GAMEBOTS_CLOCK": "lockstep", "GAMEBOTS_BOT": bot}
-    with running(words_of(run), tmp_path, **launched) as game:
-        eventually(has_learned)
+    follow_the_guide(language, tmp_path, server, bot, until=has_learned)
 
 
 def test_the_godot_files_parse_as_godot_4():
