@@ -31,7 +31,6 @@ def test_sarsa_lambda_learns_each_controller_alone(drill):
     settings = {"bins": READINGS, "discount": 0.9}
     learner = StoredBot.blank(game.spaces, "sarsa-lambda", settings, 0).learner()
     Training(game, learner, 0, lambda steps: rewards.append(steps.reward.mean())).advance(200_000)
-    print(np.mean(rewards[:100]), np.mean(rewards[-600:]))
     assert np.mean(rewards[-600:]) > np.mean(rewards[:100]) + 0.005
 
 
