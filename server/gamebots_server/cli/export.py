@@ -7,6 +7,7 @@ import typer
 
 from gamebots.errors import GamebotsError
 from gamebots_server.cli.common import HomeOption
+from gamebots_server.cli.contest_options import read_named_bot
 
 
 def export(
@@ -31,7 +32,7 @@ def export(
     chosen = format.lower() if format else by_suffix.get(out.suffix.lower() if out else "")
     if chosen is None:
         raise GamebotsError(f"Give --format: one of {', '.join(exporting.SUFFIXES)}.")
-    stored = Home(home).read_name_or_file(bot)
+    stored = read_named_bot(Home(home), bot)
     if out is None or out.is_dir():
         stem = exporting.identifier_for(Path(bot).name.removesuffix(".safetensors"))
         out = (out or Path()) / (stem + exporting.SUFFIXES.get(chosen, ""))
