@@ -12,6 +12,7 @@ sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from export_support import FORMATS, Inputs, exported_actions, served_actions, worst_gap
 from gamebots.botfile import StoredBot
 from gamebots.registry import find_game
+from gamebots_assets import shipped_bot
 from gamebots_server.home import Home
 from server_support import RunningServer, command
 
@@ -26,6 +27,7 @@ TIMER = """
 int main(void) {
     static float obs[1000][SIZE];
     gb_bot *bot = gb_open(NULL);
+    gb_set_skill(bot, SKILL);
     if (!fread(obs, sizeof obs, 1, stdin)) return 1;
     for (int round = 0; round < 5; round++) {
         clock_t started = clock();
@@ -38,8 +40,11 @@ int main(void) {
 
 
 def trained(folder: Path, game: str, learner: str) -> tuple[StoredBot, np.ndarray]:
-    """A bot, and 1,000 observations from random play."""
-    command("train", game, "--bot", learner, "--learner", learner, "--steps", 10_000, "--home", folder)
+    """A bot, which for `auto` is the shipped one, and 1,000 observations from random play."""
+    if learner == "auto":
+        command("bots", "copy", shipped_bot(game), learner, "--home", folder)
+    else:
+        command("train", game, "--bot", learner, "--learner", learner, "--steps", 10_000, "--home", folder)
     info, rng, seen = find_game(game), np.random.default_rng(0), []
     played = info.make(10, info.options())
     played.reset(range(10))
@@ -56,12 +61,13 @@ def trained(folder: Path, game: str, learner: str) -> tuple[StoredBot, np.ndarra
 def speed(folder: Path) -> None:
     bot, seen = trained(folder, *TRAINED[0])
     command("export", "auto", "--out", folder / "tennis.h", "--home", folder)
-    for flags in (["-O2"], ["-O3", "-march=native"]):
-        compile_it = ["gcc", *flags, f"-DSIZE={bot.card.spaces.size}", "-I.", "-xc", "-", "-lm"]
+    for flags, skill in (("-O2", 1), ("-O2", 0.5), ("-O3 -march=native", 1)):
+        defines = f"-DSIZE={bot.card.spaces.size}", f"-DSKILL={skill}"
+        compile_it = ["gcc", *flags.split(), *defines, "-I.", "-xc", "-", "-lm"]
         subprocess.run(compile_it, input=TIMER, text=True, cwd=folder, check=True)
         lines = subprocess.check_output([folder / "a.out"], input=seen.tobytes()).splitlines()
         microseconds = np.median([float(line.split()[0]) for line in lines])
-        print(f"tennis in C, gcc {' '.join(flags)}: {microseconds:.2f} microseconds a decision")
+        print(f"tennis in C, gcc {flags}, skill {skill}: {microseconds:.2f} microseconds a decision")
 
 
 def agreement(folder: Path) -> None:
