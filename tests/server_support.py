@@ -10,10 +10,12 @@ import time
 import msgpack
 import psutil
 import zmq
+from typer.testing import CliRunner
 
 from gamebots.botfile import StoredBot
 from gamebots.client.keys import split_address
 from gamebots_server import codec, core
+from gamebots_server.cli.app import app
 from gamebots_server.events import ListBots, Listed, Open, Opened
 
 GAMEBOTS = shutil.which("gamebots", path=sysconfig.get_path("scripts"))
@@ -25,6 +27,13 @@ def command(*arguments, check=True, **options):
     assert "Traceback" not in done.stderr, done.stderr
     assert not check or done.returncode == 0, done.stderr
     return done
+
+
+def command_here(*arguments):
+    """In this process, which is far quicker. Returns its JSON, and lets its errors through."""
+    return json.loads(
+        CliRunner().invoke(app, [*map(str, arguments), "--json"], catch_exceptions=False).stdout
+    )
 
 
 def command_json(*arguments, **options):
@@ -60,6 +69,11 @@ class RunningServer:
 
     def learners(self):
         return psutil.Process(self.process.pid).children()
+
+    def learner_of(self, bot):
+        return next(
+            child for child in self.learners() if not is_gone(child) and child.cmdline()[-1:] == [bot]
+        )
 
     def stop(self, how=signal.SIGTERM):
         self.process.send_signal(how)

@@ -20,8 +20,12 @@ _PUBLISH_SECONDS = 0.05
 _LAST_SECONDS = 30.0  # to finish and save, once the server has gone
 
 
+class Inbox(queue.SimpleQueue[Feed | None]):
+    is_closed = False  # if so, None ends it
+
+
 class Learning:
-    def __init__(self, study: Study, inbox: "queue.SimpleQueue[Feed | None]", reports: IO[bytes]) -> None:
+    def __init__(self, study: Study, inbox: Inbox, reports: IO[bytes]) -> None:
         self._study, self._inbox, self._reports = study, inbox, reports
         self._fed = self._learned = self._saved = 0
         self._unsaved = False
@@ -35,7 +39,8 @@ class Learning:
             real = [feed for feed in feeds if feed]
             if real:
                 self._add(real)
-                while self._worked(learner.learn()):
+                # Once the server has gone, saving every step matters more than the updates still owed.
+                while not self._inbox.is_closed and self._worked(learner.learn()):
                     pass
                 self._learned = self._fed
             leaving = len(real) < len(feeds)
@@ -101,10 +106,11 @@ class Learning:
             write_message(self._reports, report)
 
 
-def _listen(inbox: "queue.SimpleQueue[Feed | None]") -> None:
+def _listen(inbox: Inbox) -> None:
     # Not sys.stdin, whose lock this thread would still hold when the interpreter exits.
     for feed in read_messages(os.fdopen(os.dup(0), "rb"), Feed):
         inbox.put(feed)
+    inbox.is_closed = True
     inbox.put(None)
     time.sleep(_LAST_SECONDS)
     os._exit(1)
@@ -113,7 +119,7 @@ def _listen(inbox: "queue.SimpleQueue[Feed | None]") -> None:
 def main(home: Home, name: str) -> None:
     reports = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # a learner that prints must not garble the reports
-    inbox: queue.SimpleQueue[Feed | None] = queue.SimpleQueue()
+    inbox = Inbox()
     threading.Thread(target=_listen, args=[inbox], daemon=True).start()
     np.seterr(all="ignore")
     with home.learner_lock(name):

@@ -1,5 +1,6 @@
 """What must follow when a disk, a learner, a file or a client goes wrong."""
 
+import io
 import os
 import queue
 import shutil
@@ -19,11 +20,12 @@ import gamebots
 from gamebots import GamebotsError, Spaces, files, scaling
 from gamebots.botfile import StoredBot
 from gamebots.steps import record_width
-from gamebots_server import learner_process, shelf
+from gamebots_server import learner_main, learner_process, shelf
 from gamebots_server.events import Learned, LearnerFailed
 from gamebots_server.home import BOT_FILE, SPARE_FILE, Home
 from gamebots_server.learner_messages import Feed, write_message
-from server_support import PATIENCE, command, eventually
+from gamebots_server.study import Study
+from server_support import PATIENCE, command, command_here, eventually
 
 SPACES = Spaces(size=2, low=(-1.0,), high=(1.0,))
 posix = pytest.mark.skipif(sys.platform == "win32", reason="sends POSIX signals")
@@ -47,7 +49,7 @@ def best_actions(server, name, obs):
 
 def test_a_learner_that_diverges_costs_neither_the_policy_nor_the_file(server, wire):
     bot = blank()
-    bot.state["critic"][:] = np.inf
+    bot.policy.tensors["critic"][:] = np.inf
     shelf.add(Home(server.home), "diverging", bot)
     before = best_actions(server, "diverging", [[1, 2]])
     state = {"session": wire.hello("diverging")["session"], "ids": list(range(200)), "obs": [[1, 2]] * 200}
@@ -78,6 +80,16 @@ def test_a_learner_that_hangs_is_killed_and_started_again(tmp_path):
     learner.stop()
 
 
+def test_a_learner_whose_server_has_gone_saves_every_step_before_any_update(tmp_path):
+    Home(tmp_path).create("b", blank())
+    inbox = learner_main.Inbox()
+    inbox.put(feed_of(5000)), inbox.put(None)
+    inbox.is_closed = True
+    learner_main.Learning(Study(Home(tmp_path).folder("b")), inbox, io.BytesIO()).run()
+    resumed = Study(Home(tmp_path).folder("b"))
+    assert (resumed.card.steps, resumed.learner.remembered, resumed.card.updates) == (5000, 5000, 0)
+
+
 def test_a_learner_whose_server_died_as_it_started_writes_nothing(tmp_path):
     """The bot may belong to somebody else by then."""
     Home(tmp_path).create("b", blank())
@@ -98,7 +110,7 @@ def test_on_a_full_disk_play_goes_on_and_nothing_is_lost_once_there_is_room(serv
         return wire.ask("bye", session=wire.hello("cramped")["session"], save=True)
 
     save(), save()
-    (learner,) = [child for child in server.learners() if child.cmdline()[-1] == "cramped"]
+    learner = server.learner_of("cramped")
     room = learner.rlimit(psutil.RLIMIT_FSIZE)
     learner.rlimit(psutil.RLIMIT_FSIZE, (1000, room[1]))
     before = path.read_bytes()
@@ -215,7 +227,7 @@ def test_a_damaged_bot_is_offered_its_spare(server, wire, tmp_path, damage):
     assert {file.name: file.read_bytes() for file in path.parent.iterdir()} == before
 
     assert f"gamebots bots restore {name}" in told
-    command("bots", "restore", name, "--home", home.path)
+    command_here("bots", "restore", name, "--home", home.path)
     assert wire.hello(name, learn=False)["steps"] == 1234
     shelf.undo(home, None)
     assert {file.name: file.read_bytes() for file in path.parent.iterdir()} == before
