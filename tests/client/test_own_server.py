@@ -10,7 +10,7 @@ import pytest
 
 import gamebots
 from gamebots_server.home import Home
-from server_support import command_json, eventually, is_gone
+from server_support import command_here, eventually, is_gone
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "catch.py"
 GAME = """
@@ -33,7 +33,7 @@ def test_the_example_game_learns(tmp_path):
     environment = os.environ | settings | {"GAMEBOTS_HOME": str(tmp_path), "GAMEBOTS_SEED": "0"}
     said = subprocess.check_output([sys.executable, EXAMPLE, "200"], env=environment, text=True)
     assert int(said.split()[-5]) >= 14  # of 20; standing still catches 4
-    assert command_json("bots", "--home", tmp_path)[0]["steps"] > 2000
+    assert command_here("bots", "--home", tmp_path)[0]["steps"] > 2000
 
 
 def test_games_share_a_server_which_saves_and_goes_when_the_last_is_killed(tmp_path):
@@ -48,7 +48,7 @@ def test_games_share_a_server_which_saves_and_goes_when_the_last_is_killed(tmp_p
         (server,) = servers_of(tmp_path / "bots here")
         family = [server, *server.children()]
         first.kill()
-        assert command_json("status", "--home", tmp_path / "bots here")["bots"][0]["steps"] == 200
+        assert command_here("status", "--home", tmp_path / "bots here")["bots"][0]["steps"] == 200
         second.kill()
     eventually(lambda: all(map(is_gone, family)))
     assert Home(tmp_path / "bots here").read("b").card.steps == 200

@@ -17,7 +17,7 @@ from gamebots_server.access import AllowList
 from gamebots_server.cli.serve import check_access
 from gamebots_server.home import Home
 from gamebots_server.sockets import router
-from server_support import GAMEBOTS, RunningServer, Wire, command, command_json, eventually
+from server_support import GAMEBOTS, RunningServer, Wire, command_here, eventually
 
 STATUS = {"type": "status"}
 
@@ -30,7 +30,9 @@ def friend(tmp_path_factory):
 @pytest.fixture(scope="module")
 def keyed(tmp_path_factory, friend):
     home = tmp_path_factory.mktemp("keyed")
-    command("keys", "allow", command_json("keys", "--home", friend)["key"], "Zoë's laptop", "--home", home)
+    command_here(
+        "keys", "allow", command_here("keys", "--home", friend)["key"], "Zoë's laptop", "--home", home
+    )
     with RunningServer(home, "--keys") as running:
         yield running
 
@@ -39,7 +41,7 @@ def test_an_allowed_key_plays_and_so_does_the_servers_own_home(keyed, friend):
     with gamebots.connect("shared", 1, [-1], [1], address=keyed.address, home=friend) as bot:
         assert bot.connected
         with gamebots.connect("shared", 1, [-1], [1], home=keyed.home):
-            bots = command_json("status", "--server", keyed.address, "--home", friend)["bots"]
+            bots = command_here("status", "--server", keyed.address, "--home", friend)["bots"]
     assert [entry["sessions"] for entry in bots if entry["name"] == "shared"] == [2]
 
 

@@ -20,7 +20,7 @@ from gamebots_server import codec, roster, workshop
 from gamebots_server.events import NotOpened, Open
 from gamebots_server.home import Home
 from gamebots_server.sockets import router
-from server_support import HELLO, Bench, RunningServer, Wire
+from server_support import HELLO, PATIENCE, Bench, RunningServer, Wire, eventually
 
 MIB = 2**20
 
@@ -39,8 +39,19 @@ def array(count, item):
     return b"\xdd" + count.to_bytes(4) + item * count
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="sets another process's limits")
-def test_what_is_too_large_is_refused_within_a_cap_on_memory_and_time(tmp_path):
+@pytest.fixture(scope="module")
+def capped(tmp_path_factory):
+    """A server, its process and a connection. It has 256 MiB beyond what it holds at rest."""
+    if sys.platform != "linux":
+        pytest.skip("sets another process's limits")
+    with RunningServer(tmp_path_factory.mktemp("capped")) as server, Wire(server.address) as wire:
+        wire.ask("status")
+        process = psutil.Process(server.process.pid)
+        process.rlimit(psutil.RLIMIT_AS, (process.memory_info().vms + 256 * MIB, psutil.RLIM_INFINITY))
+        yield server, process, wire
+
+
+def test_what_is_too_large_is_refused_within_a_cap_on_memory_and_time(capped):
     too_large = {
         "frame": raw("state", "obs", b"\xc6" + (17 * MIB).to_bytes(4) + bytes(17 * MIB)),
         "rows": raw("state", "ids", array(15 * MIB, b"\x00")),
@@ -56,20 +67,33 @@ def test_what_is_too_large_is_refused_within_a_cap_on_memory_and_time(tmp_path):
         "a name": raw("hello", "observation", msgpack.packb({"size": 1, "names": ["x" * 129]})),
     }
     cut_short = raw("hello", "settings", b"\x81\xa1a" + b"\xdd\x7f\xff\xff\xff" * 100)
-    with RunningServer(tmp_path) as server, Wire(server.address) as wire:
-        wire.ask("status")
-        process = psutil.Process(server.process.pid)
-        process.rlimit(psutil.RLIMIT_AS, (process.memory_info().vms + 256 * MIB, psutil.RLIM_INFINITY))
-        busy = sum(process.cpu_times()[:2])
-        for name, frame in too_large.items():
-            wire.socket.send(frame)
-            assert wire.receive()["code"] == "too_large", name
-        wire.socket.send(cut_short)
-        assert wire.receive()["code"] == "bad_frame"
-        wire.socket.send_multipart([b"envelope"] * 10_000 + [msgpack.packb({"type": "status"})])
-        assert wire.receive()["code"] == "too_large"
-        assert sum(process.cpu_times()[:2]) - busy < 5  # of the processor, so that load does not count
-        assert wire.ask("status")["bots"] == []
+    _, process, wire = capped
+    busy = sum(process.cpu_times()[:2])
+    for name, frame in too_large.items():
+        wire.socket.send(frame)
+        assert wire.receive()["code"] == "too_large", name
+    wire.socket.send(cut_short)
+    assert wire.receive()["code"] == "bad_frame"
+    wire.socket.send_multipart([b"envelope"] * 10_000 + [msgpack.packb({"type": "status"})])
+    assert wire.receive()["code"] == "too_large"
+    assert sum(process.cpu_times()[:2]) - busy < 5  # of the processor, so that load does not count
+    assert wire.ask("status")["bots"] == []
+
+
+def test_a_message_that_never_ends_holds_memory_only_until_its_sender_goes(capped):
+    """libzmq keeps it out of the server's sight, so only a fixed amount is sent."""
+    (server, process, wire), sent = capped, 40 * MIB
+    before = process.memory_info().rss
+    with socket.create_connection(("127.0.0.1", server.address.rpartition(":")[2]), PATIENCE) as sender:
+        sender.sendall(b"\xff" + bytes(8) + b"\x7f\x03\x00NULL" + bytes(48))
+        sender.sendall(b"\x04\x1c\x05READY\x0bSocket-Type\x00\x00\x00\x06DEALER")
+        with sender.makefile("rb") as greeting:
+            assert b"ROUTER" in greeting.read(64 + 43)
+        sender.sendall(b"\x03" + sent.to_bytes(8) + b"x" * sent)  # a long frame, with more to come
+        eventually(lambda: process.memory_info().rss > before + 0.75 * sent)
+        assert wire.ask("status")["type"] == "status"
+        held = process.memory_info().rss
+    eventually(lambda: process.memory_info().rss < held - 0.75 * sent)
 
 
 def test_past_the_open_bots_comes_busy_until_one_is_left(monkeypatch):

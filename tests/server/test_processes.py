@@ -59,33 +59,21 @@ def test_after_kill_9_the_bot_is_whole_and_the_game_rejoins(own_server, caplog):
     assert caplog.text.count("lost the server") == 1
 
 
-def test_a_crashed_learner_restarts_while_the_game_goes_on(own_server):
-    with teach(own_server.address, 200) as bot, Wire(own_server.address) as wire:
-        own_server.learners()[0].kill()
-        assert "learner failed" in eventually(lambda: wire.status_of("b")["error"])
-
-        def recovered():
-            bot.act([0, 5])
-            return wire.status_of("b")["error"] is None
-
-        eventually(recovered)
-        assert wire.status_of("b")["restarts"] == 1
-
-
-def test_a_stopped_learner_delays_no_reply(own_server):
-    teach(own_server.address, 100).close()
-    (learner,) = own_server.learners()
+def test_a_stopped_learner_delays_no_reply_and_a_killed_one_restarts(server, wire):
+    teach(server.address, 100, "frail").close()
+    learner = server.learner_of("frail")
     learner.suspend()
-    with Wire(own_server.address) as wire:
-        session = wire.hello("b")["session"]
-        replies = [wire.ask("state", session=session, ids=[0], obs=[[0, 0]]) for _ in range(500)]
-    learner.resume()
-    assert replies[-1]["steps"] == 599
+    state = {"session": wire.hello("frail")["session"], "ids": [0], "obs": [[0, 0]]}
+    assert [wire.ask("state", **state) for _ in range(500)][-1]["steps"] == 599
+    learner.kill()
+    assert "learner failed" in eventually(lambda: wire.status_of("frail")["error"])
+    eventually(lambda: wire.ask("state", **state)["actions"] and wire.status_of("frail")["error"] is None)
+    assert wire.status_of("frail")["restarts"] == 1
 
 
-def test_a_bot_has_one_writer(server):
-    with Wire(server.address) as first, RunningServer(server.home) as other, Wire(other.address) as second:
-        first.hello("owned")
+def test_a_bot_has_one_writer(server, wire):
+    with RunningServer(server.home) as other, Wire(other.address) as second:
+        wire.hello("owned")
         assert second.hello("owned")["code"] == "busy"
         assert second.hello("owned", learn=False)["type"] == "welcome"
 

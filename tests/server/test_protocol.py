@@ -65,6 +65,7 @@ def test_numbers_as_lua_and_javascript_send_them(wire):
         ({"protocol": 2, "observation": "new"}, "unsupported_protocol", "2"),
         ({"bot": "../up"}, "bad_frame", "../up"),
         ({"bot": "CON"}, "bad_frame", "CON"),
+        ({"bot": 'Zoë "<b>"'}, "bad_frame", 'Zoë "<b>"'),
         ({"observation": {"size": 0}}, "bad_frame", "observation.size"),
         ({"observation": {"size": 10**9}}, "too_large", "observation.size"),
         ({"observation": {"size": 2, "names": ["x"]}}, "bad_frame", "observation.names"),
