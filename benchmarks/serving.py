@@ -17,15 +17,21 @@ GAMEBOTS = shutil.which("gamebots", path=sysconfig.get_path("scripts"))
 
 
 @contextlib.contextmanager
+def listening(command, home, *arguments):
+    """`serve` or `relay`, on a free port."""
+    words = [GAMEBOTS, command, *arguments, "--bind", "tcp://127.0.0.1:*", "--home", home]
+    with subprocess.Popen(words, stdout=subprocess.PIPE, text=True) as process:
+        try:
+            address = process.stdout.readline().split()[-1]
+            yield SimpleNamespace(address=address, home=home, process=psutil.Process(process.pid))
+        finally:
+            process.terminate()
+
+
+@contextlib.contextmanager
 def serving():
-    with tempfile.TemporaryDirectory() as home:
-        serve = [GAMEBOTS, "serve", "--bind", "tcp://127.0.0.1:*", "--home", home]
-        with subprocess.Popen(serve, stdout=subprocess.PIPE, text=True) as process:
-            try:
-                address = process.stdout.readline().split()[-1]
-                yield SimpleNamespace(address=address, home=home, process=psutil.Process(process.pid))
-            finally:
-                process.terminate()
+    with tempfile.TemporaryDirectory() as home, listening("serve", home) as server:
+        yield server
 
 
 def hello_request(bot, spaces):
