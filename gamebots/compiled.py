@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import hashlib
+import importlib
 import os
 import pickle
 import re
@@ -17,6 +18,7 @@ import platformdirs
 from numba.core.caching import NullCache
 from numba.core.compiler import CompileResult
 from numba.core.registry import cpu_target
+from numba.core.runtime import rtsys
 from numba.core.serialize import dumps
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -31,8 +33,9 @@ def cache_folder() -> Path:
 
 
 def load_compiler() -> None:
-    """Finish importing numba, which otherwise happens inside the first call of a kernel."""
-    cpu_target.target_context.refresh()
+    """Load the part of numba that cached code links to. Only compiling needs the rest, which is slow."""
+    importlib.import_module("numba.cpython.hashing")
+    rtsys.initialize(cpu_target.target_context)
 
 
 @functools.cache
@@ -60,7 +63,7 @@ class _Cache(NullCache):
         self._folder = cache_folder() / _source_hash(function.__module__)
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        context.refresh()
+        load_compiler()
         with contextlib.suppress(OSError):
             content = self._file(signature, context.codegen()).read_bytes()
             if content[4:] and content[:4] == zlib.crc32(content[4:]).to_bytes(4):

@@ -1,5 +1,8 @@
 """The cache of compiled code, as processes share it and disks fail it."""
 
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 
@@ -34,3 +37,18 @@ def test_each_signature_has_a_file_of_its_own_and_a_cut_one_is_compiled_again(ca
 def test_a_cache_that_cannot_be_written_costs_only_the_compile(cache):
     (cache / "kernels").touch()
     assert [hits_after_a_call(), hits_after_a_call()] == [0, 0]
+
+
+def test_cached_code_that_allocates_and_hashes_runs_without_the_rest_of_the_compiler(cache):
+    (cache / "script.py").write_text("""
+import sys, numpy as np
+from gamebots.compiled import kernel
+
+@kernel(allocates=True)
+def hashed(word):
+    return np.full(2, hash(word))
+
+print(hashed("word")[1] == hash("word"), "numba.np.linalg" in sys.modules)
+""")
+    runs = [subprocess.check_output([sys.executable, cache / "script.py"], text=True) for _ in range(2)]
+    assert [said.split() for said in runs] == [["True", "True"], ["True", "False"]]
