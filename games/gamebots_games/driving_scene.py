@@ -49,6 +49,7 @@ class Rig:
     won: str
     lost: str
     human_pace: float = 1.0  # the share of real speed at which a person drives
+    action_top: int = 192  # of the overlay's panel on the right, which must not hide the goal
 
 
 def drive(window: Window, request: Play, kind: type[Driving], rig: Rig, discrete: bool) -> None:
@@ -110,9 +111,11 @@ class DrivingScene(Scene):
         between = 1.0 if self._rest else self._owed
         rig.view(canvas, self._before + between * (game.states[0] - self._before), self._push, colour)
         self._draw_dashboard(canvas, colour)
-        footnote = f"{self.curve.count:,} tries here, {self.bot.steps:,} steps in all"
+        tries = self.curve.count
+        footnote = f"{tries:,} {'try' if tries == 1 else 'tries'} here, {self.bot.steps:,} steps in all"
         self.curve.draw(canvas, (canvas.width - 320, 20, 300, 164), footnote)
-        self.overlay.draw(canvas, (20, 192, 300, 240), (canvas.width - 320, 192, 300, 148), self._draw_trail)
+        right = canvas.width - 320, rig.action_top, 300, 148
+        self.overlay.draw(canvas, (20, 192, 300, 240), right, self._draw_trail)
         if self.human:
             draw_teaching(canvas)
         if self._rest:

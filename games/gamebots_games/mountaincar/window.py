@@ -91,6 +91,7 @@ RIG = Rig(
     success=TERMINATED,
     won="At the flag!",
     lost="Out of time",
+    action_top=500,
 )
 
 
