@@ -224,8 +224,9 @@ def test_a_match_depends_on_its_own_seed_and_is_the_same_frame_by_frame():
     assert (many.maps[0] != many.maps[1]).any()
 
 
-@pytest.mark.parametrize(("weaker", "stronger"), [(-1, 0), (-1, 1), (1, 2), (2, 3)])
+@pytest.mark.parametrize(("weaker", "stronger"), [(-1, 1), (1, 2), (2, 3), (1, 0), (0, 3)])
 def test_each_script_beats_the_one_below(weaker, stronger):
+    """From random actions (-1) up. The classic bot (0) lies between `rookie` and `pro`."""
     game, rng = Deathmatch(40, ArenaOptions(players=2)), np.random.default_rng(0)
     game.scripts[:] = [weaker, stronger] * 40
     while not game.over[0]:

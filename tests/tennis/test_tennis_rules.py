@@ -202,11 +202,11 @@ def test_coming_forward_pays_in_one_part_what_it_costs_in_another_but_not_before
     game.reset([0], server=0)
     paid = np.zeros((2, len(REWARD_NAMES)))
     while game.matches["strokes"][0] < 2 and not game.frame.ending.any():
+        assert not paid[1, REWARD_NAMES.index("net")], "the receiver has yet to return"
         game.step(np.float32([[0, 1, 0, 0, 0, 0]] * 2))
         paid += game.frame.parts
     net, baseline = paid.T[[REWARD_NAMES.index("net"), REWARD_NAMES.index("baseline")]]
     assert net[0] == pytest.approx(0.1 * (12.085 + game.players["y"][0, 0]), abs=0.01) and net[0] > 0.3
-    assert net[1] == 0
     assert (baseline == -net).all()
 
 
