@@ -46,6 +46,15 @@ SENSES = [
     *(f"opponent: {move.name}" for move in (*MOVES, REELING)),
     "blow coming",
 ]
+SPACES = gamebots.Spaces(
+    size=len(SENSES),
+    choices=(len(MOVES),),
+    rate=4,  # the discount is for a move of a quarter of a second
+    observation_low=(0.0,) * len(SENSES),
+    observation_high=(1.0,) * len(SENSES),
+    observation_names=tuple(SENSES),
+    parts=("dealt", "taken"),
+)
 SETTINGS = {"features": "polynomial", "degree": 2, "trace_decay": 0.5, "temperature": 0.5, "epsilon": 0.1}
 
 
@@ -159,16 +168,12 @@ def main():
     print("Damage in a round, and where the time goes\nstyle       dealt taken")
     report("random", Masher())
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
-        spaces = gamebots.Spaces(
-            len(SENSES), choices=(len(MOVES),), rate=4, observation_names=tuple(SENSES), parts=("dealt", "taken"),
-            observation_low=(0.0,) * len(SENSES), observation_high=(1.0,) * len(SENSES),
-        )  # fmt: skip
         shared = {"home": options.home or scratch, "lockstep": True, "seed": options.seed}
         for style, weights in STYLES.items():
             settings = SETTINGS | {"weights": weights}
-            with gamebots.connect(style, spaces, learner="linear-sarsa", settings=settings, **shared) as bot:
+            with gamebots.connect(style, SPACES, learner="linear-sarsa", settings=settings, **shared) as bot:
                 fight(bot, options.rounds, rng)
-            with gamebots.connect(style, spaces, learn=False, **shared) as bot:
+            with gamebots.connect(style, SPACES, learn=False, **shared) as bot:
                 report(style, bot)
 
 
