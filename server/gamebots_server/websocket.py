@@ -97,8 +97,9 @@ class Bridge:
         with contextlib.closing(Connection(self._server_address, self._home, context)) as connection:
             dealer: Any = connection.socket
             dealer.sndhwm, dealer.sndtimeo = 64, 5000
-            jobs = _pass_requests(page, dealer), _pass_replies(dealer, page), connection.monitor.poll()
-            tasks = [asyncio.ensure_future(job) for job in jobs]  # type: ignore[call-overload]
+            hang_up: Any = connection.monitor.poll()  # a future, in this context
+            jobs = _pass_requests(page, dealer), _pass_replies(dealer, page), hang_up
+            tasks = [asyncio.ensure_future(job) for job in jobs]
             await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
             for task in tasks:
                 task.cancel()

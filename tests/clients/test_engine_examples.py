@@ -13,11 +13,13 @@ import threading
 import msgpack
 import psutil
 import pytest
+import zmq
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
 from engine_support import CLIENTS, STRICT, build, environment, words_of
-from server_support import RunningServer, command, eventually
+from gamebots_server.websocket import Bridge
+from server_support import PATIENCE, RunningServer, command, eventually
 
 EXAMPLES = {
     "c": (f"gcc -std=c99 {STRICT} catch.c -o catch", "./catch"),
@@ -177,6 +179,18 @@ def test_a_text_message_is_told_what_to_send(bridge):
     with connect(bridge, proxy=None) as page, pytest.raises(ConnectionClosed, match="binary"):
         page.send("{}")
         page.recv()
+
+
+def test_a_page_is_cut_off_when_its_server_is_lost(tmp_path):
+    context = zmq.Context()
+    server, pages = context.socket(zmq.ROUTER), Bridge(0, [])
+    address = f"tcp://127.0.0.1:{server.bind_to_random_port('tcp://127.0.0.1')}"
+    with pages.leading_to(address, tmp_path), connect(pages.address, proxy=None) as page:
+        page.send(b"anybody?")
+        assert server.recv_multipart()[-1] == b"anybody?"
+        context.destroy(linger=0)
+        with pytest.raises(ConnectionClosed):
+            page.recv(PATIENCE)
 
 
 def test_a_taken_port_is_named(bridge):

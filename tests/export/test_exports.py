@@ -20,6 +20,7 @@ from gamebots.export import SUFFIXES, export, is_export
 from gamebots.learner import Turn
 from gamebots.scaling import GAIN, MEAN
 from gamebots.spaces import Spaces
+from gamebots_server.cli.export import export as export_command
 from gamebots_server.home import Home
 from server_support import command
 
@@ -260,10 +261,11 @@ def test_a_policy_with_no_export_is_told_what_to_do(learner, spaces, advice):
 
 def test_the_command_replaces_an_export_but_no_other_file(tmp_path):
     Home(tmp_path).create("1st-try", named(()))
-    run = functools.partial(command, "export", "1st-try", "--home", tmp_path, cwd=tmp_path)
-    run("--format", "Lua")
-    run("--out", "bot_1st_try.lua")
+    command("export", "1st-try", "--format", "Lua", "--home", tmp_path, cwd=tmp_path)
+    assert (tmp_path / "bot_1st_try.lua").is_file()
+    export_command("1st-try", out=tmp_path / "bot_1st_try.lua", home=tmp_path)
     assert (tmp_path / "bot_1st_try.lua").read_bytes() == export(named(()), "lua", "bot_1st_try")
     (tmp_path / "main.lua").write_text("my game")
-    assert "not an earlier export" in run("--out", "main.lua", check=False).stderr
+    with pytest.raises(GamebotsError, match="not an earlier export"):
+        export_command("1st-try", out=tmp_path / "main.lua", home=tmp_path)
     assert (tmp_path / "main.lua").read_text() == "my game"
