@@ -85,13 +85,16 @@ def even(seeds, points=150):
         row("  its skill at the end", levels, ".2f")
 
 
-def habits(seeds, level="pro", seconds=300):
+def habits(seeds, level="pro", seconds=300, skill=0.6):
+    """At a skill that makes an even match, so that there is room to gain."""
     learners, frozen = [shipped(seed).learner() for seed in seeds], shipped(0).policy
     for side, label in ((1, "a weak side"), (-1, "then the other")):
-        before = point_share(Rival(EXAM, level, side), frozen)
+        before = point_share(Rival(EXAM, level, side), frozen, skill)
         for seed, learner in zip(seeds, learners, strict=True):
-            list(play_live(Rival(1, level, side), learner, seconds, 2 * seed + (side > 0)))
-        gains = [point_share(Rival(EXAM, level, side), learner.policy) - before for learner in learners]
+            list(play_live(Rival(1, level, side), learner, seconds, 2 * seed + (side > 0), skill=skill))
+        gains = [
+            point_share(Rival(EXAM, level, side), learner.policy, skill) - before for learner in learners
+        ]
         row(f"{label}: points gained on a frozen {before:.0%}", gains)
 
 

@@ -81,7 +81,7 @@ def match_share(policy, level, matches):
     return won / matches
 
 
-def play_live(game, learner, seconds, seed, teacher=None, lesson_seconds=0, check_seconds=60):
+def play_live(game, learner, seconds, seed, teacher=None, lesson_seconds=0, check_seconds=60, skill=1.0):
     """One court, with all the practice that an idle core gives. Yields the time at each check.
 
     A teacher is a scripted level, which has the bot's body at first.
@@ -90,7 +90,7 @@ def play_live(game, learner, seconds, seed, teacher=None, lesson_seconds=0, chec
     seats, frame, shown = Seats(learner.policy, 1, seed), game.frame, ()
     for step in range(round(seconds * RATE) + 1):
         rows = frame.obs, frame.reward, frame.ending, frame.mask
-        actions = seats.lives.answer(learner.policy, seats.slots, *rows, True, *shown)
+        actions = seats.lives.answer(learner.policy, seats.slots, *rows, True, *shown, skill=skill)
         teaching = step < lesson_seconds * RATE
         if teacher:
             game.scripts[0] = LEVELS.index(teacher) if teaching else OUTSIDE

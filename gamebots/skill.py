@@ -11,8 +11,8 @@ from gamebots.horizon import decisions_in
 from gamebots.spaces import Spaces
 
 # At skill 0. Both shrink in proportion, to nothing at skill 1.
-LAG_SECONDS = 0.5  # for an action to get two thirds of the way to what the policy wants
-TREMOR = 0.4  # the deviation of the noise on a continuous value, in half ranges
+LAG_SECONDS = 0.8  # for an action to get two thirds of the way to what the policy wants
+TREMOR = 0.6  # the deviation of the noise on a continuous value, in half ranges
 
 TREMOR_SECONDS = 0.4  # how long one error lasts, so that the bot misjudges and does not jitter
 

@@ -10,6 +10,7 @@ from gamebots.horizon import default_discount
 from gamebots.learner import Learner
 from gamebots.learners.auto import gauges
 from gamebots.learners.auto.critic import critic_shape
+from gamebots.learners.auto.inheritance import Inherited
 from gamebots.learners.auto.policy import LOST, NOISE, AutoPolicy, AutoSettings
 from gamebots.learners.auto.replay import ADDED, Replay, remember
 from gamebots.learners.auto.updates import BATCH, Pace, Trainee, update
@@ -66,6 +67,7 @@ class Auto(Learner):
         if self._discount is None:
             self._discount = default_discount(spaces, _LOOK_AHEAD_SECONDS)
         self._picks = np.zeros(BATCH, np.int64)
+        self._inherited = Inherited(*np.zeros((2, BATCH, policy.shape.outputs), np.float32))
         self._stream = chance.stream(seed)
         self._owed = self._spare = 0.0
 
@@ -155,7 +157,7 @@ class Auto(Learner):
         if count:
             tensors = self.policy.tensors
             update(
-                count, self._replay, self._actor, self._critic, tensors["actor"],
+                count, self._replay, self._actor, self._critic, tensors["actor"], self._inherited,
                 tensors["moments"], self.spaces.choice_sizes, self.state["gauges"], self._pace(), self._picks,
                 self._stream,
             )  # fmt: skip
@@ -173,14 +175,15 @@ class Auto(Learner):
         return Pace(
             discount=self._discount,
             noise=float(self.policy.tensors["exploration"][NOISE]),
-            critic_rate=3e-3 * rate + 1e-4 * careful,
-            actor_rate=2e-3 * rate + 3e-5 * careful,
+            critic_rate=3e-3 * rate + 4e-4 * careful,
+            actor_rate=2e-3 * rate + 3e-4 * careful,
             critic_decay=(0.1 + 0.2 * youth) * (1 - held),
             actor_decay=(0.1 + 0.3 * youth) * (1 - held),
             restraint=(0.003 + 0.3 * youth) * (1 - held),
             imitation_rate=2e-3 * cooled * heed,
-            tether=3.0 * held,
-            hold=3.0 * held * (1 - heed),
+            held=held,
+            tether=3.0 * held**2,
+            hold=6.0 * held**2 * (1 - heed),
             adaptable=(1 - held) ** 2,
         )
 
@@ -188,7 +191,8 @@ class Auto(Learner):
         figures, exploration = self.state["gauges"], self.policy.tensors["exploration"]
         # Noise in proportion to the actions: a delicate task would drown in what suits a forceful one.
         proportionate = min(max(0.5 * math.sqrt(figures[gauges.ACTION_SQUARE]), 0.05), 0.3)
-        exploration[NOISE] = proportionate + 0.1 * self._youth(1000)
+        # A bot that is here to play well has less to find, and more to lose.
+        exploration[NOISE] = proportionate * (1 - 0.5 * self._held) + 0.1 * self._youth(1000)
         # While no state looks better than another, the reward has yet to be found. A game that has been
         # mastered looks the same, so the contrast that came with its endings is remembered.
         variance = max(figures[gauges.VALUE_SQUARE] - figures[gauges.VALUE_MEAN] ** 2, 0.0)

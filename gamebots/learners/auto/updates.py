@@ -11,7 +11,8 @@ from gamebots.compiled import kernel
 from gamebots.learners.auto.actor import continuous_slopes, option_slopes, try_actor
 from gamebots.learners.auto.critic import critic_slopes, follow_scale, reprice
 from gamebots.learners.auto.gauges import MEMORY, UPDATES
-from gamebots.learners.auto.guides import hold_to_anchor, imitation_slopes, pick_shown
+from gamebots.learners.auto.imitation import imitation_slopes, pick_shown
+from gamebots.learners.auto.inheritance import Inherited, blend_drift, hold_to_anchor, lead_over
 from gamebots.learners.auto.replay import ADDED, CURSOR, PRICED, SHOWN, SHOWN_LOST, Replay
 from gamebots.neural.gradients import Slopes, adam, backward, weight_gradient
 from gamebots.neural.network import Network, Pass, forward
@@ -42,6 +43,7 @@ class Pace(NamedTuple):
     actor_decay: float
     restraint: float
     imitation_rate: float
+    held: float  # from 0 to 1: how far the anchors stand in for missing experience
     tether: float  # weight decay, but towards the anchors
     hold: float  # a pull on the actor's outputs, towards its anchor's
     adaptable: float  # how readily the usual size of the critic's slope is measured anew
@@ -55,6 +57,20 @@ def _descend(trainee: Trainee, count: float, rate: float, decay: float, tether: 
     weights, anchor, pull = trainee.network.weights, trainee.anchor.weights, np.float32(rate * tether)
     for i in range(len(weights) if pull else 0):
         weights[i] += pull * (anchor[i] - weights[i])
+
+
+@kernel
+def _climb(
+    slopes: Floats, actor: Trainee, critic: Trainee, judge: Network, replay: Replay, picks: Ints,
+    choices: Ints, gauges: Doubles, pace: Pace, share: float,
+) -> None:  # fmt: skip
+    """The slopes of the actor's loss, once this judge has tried it."""
+    acting, judging = actor.batch, critic.batch
+    option_slopes(
+        slopes, replay.records, picks, acting, judging, critic.slopes.outputs, choices, gauges, share
+    )
+    if judging.inputs.shape[1] > acting.inputs.shape[1]:
+        continuous_slopes(slopes, acting, judge, judging, critic.slopes, pace.restraint, gauges, share)
 
 
 @kernel
@@ -94,7 +110,7 @@ def _pick_to_fit(replay: Replay, picks: Ints, rng: Stream) -> None:
 
 @kernel
 def update(
-    count: int, replay: Replay, actor: Trainee, critic: Trainee, playing: Floats,
+    count: int, replay: Replay, actor: Trainee, critic: Trainee, playing: Floats, old: Inherited,
     moments: Doubles, choices: Ints, gauges: Doubles, pace: Pace, picks: Ints, rng: Stream,
 ) -> None:  # fmt: skip
     """Update the critic `count` times, and the actor and some targets every other time."""
@@ -125,26 +141,19 @@ def update(
         if not actors_turn:
             continue
         slopes, share = actor.slopes.outputs, pace.adaptable * max(MEMORY, 2 / gauges[UPDATES])
-        try_actor(actor.network, actor.batch, critic.network, critic.batch, _JITTER * pace.noise, rng)
-        option_slopes(
-            slopes,
-            replay.records,
-            picks,
-            actor.batch,
-            critic.batch,
-            critic.slopes.outputs,
-            choices,
-            gauges,
-            share,
-        )
-        if critic.batch.inputs.shape[1] > actor.batch.inputs.shape[1]:
-            continuous_slopes(
-                slopes, actor.batch, critic.network, critic.batch, critic.slopes, pace.restraint, gauges,
-                share,
-            )  # fmt: skip
-        if pace.hold:
-            hold_to_anchor(slopes, actor.batch, actor.anchor, pace.hold)
-            forward(actor.network, actor.batch, len(picks))
+        jitter, same_jitter, lead = _JITTER * pace.noise, rng[0], 0.0
+        if pace.held:
+            try_actor(actor.anchor, actor.batch, critic.anchor, critic.batch, jitter, rng)
+            rng[0] = same_jitter
+            blend_drift(old, actor.batch, 0.0, -1.0)
+            _climb(old.slopes, actor, critic, critic.anchor, replay, picks, choices, gauges, pace, 0.0)
+            lead = lead_over(critic.anchor, critic.network, critic.batch, critic.slopes.outputs)
+        try_actor(actor.network, actor.batch, critic.network, critic.batch, jitter, rng)
+        if pace.held:
+            blend_drift(old, actor.batch, 1.0, 1.0)
+        _climb(slopes, actor, critic, critic.network, replay, picks, choices, gauges, pace, share)
+        if pace.held:
+            hold_to_anchor(slopes, old, choices.sum(), lead, pace.held, pace.hold)
         _descend(actor, gauges[UPDATES] / 2, pace.actor_rate, pace.actor_decay, pace.tether)
         if pace.imitation_rate and counts[SHOWN] > counts[SHOWN_LOST]:
             _imitate(replay, actor, moments, choices, picks, rng)

@@ -1,4 +1,4 @@
-"""What the actor follows besides its critic: a person's demonstrations, and the policy that it inherited."""
+"""How the actor follows a person's demonstrations."""
 
 from gamebots import chance
 from gamebots.arrays import Floats, Ints
@@ -6,7 +6,7 @@ from gamebots.chance import Stream
 from gamebots.compiled import kernel
 from gamebots.learners.auto.replay import SHOWN, SHOWN_LOST, Replay
 from gamebots.neural.actor import softmax
-from gamebots.neural.network import Network, Pass, forward, squash
+from gamebots.neural.network import squash
 
 _FARTHEST = 0.95  # a key is all or nothing, and a squashed output would grow for ever to match it
 
@@ -35,16 +35,3 @@ def imitation_slopes(slopes: Floats, outputs: Floats, taken: Floats, mask: Float
             for j in range(choices[i]):
                 slopes[first + j] = 0
         first += choices[i]
-
-
-@kernel
-def hold_to_anchor(slopes: Floats, acting: Pass, anchor: Network, hold: float) -> None:
-    """Add the slope of `hold * (output - the anchor's)² / 2`. The actor's pass must then be made again."""
-    rows, width = slopes.shape
-    for row in range(rows):
-        for i in range(width):
-            slopes[row, i] += hold * acting.outputs[row, i]
-    forward(anchor, acting, rows)
-    for row in range(rows):
-        for i in range(width):
-            slopes[row, i] -= hold * acting.outputs[row, i]

@@ -10,7 +10,7 @@ from gamebots.game import TERMINATED
 from gamebots.headless import Training, episode_scores
 from gamebots.learner import Turn
 from gamebots.learners.auto.adoption import adopt
-from gamebots.learners.auto.guides import pick_shown
+from gamebots.learners.auto.imitation import pick_shown
 from gamebots.learners.auto.replay import Replay, remember
 from gamebots.lives import Lives
 from gamebots.registry import find_game
@@ -68,15 +68,26 @@ def test_demonstrations_that_left_the_ring_are_not_picked():
     assert set(picks) == {5, 9 % 8}
 
 
-def test_a_copy_is_held_to_its_original_unless_let_go():
-    original = StoredBot.blank(SPACES, "auto", {}, 0)
-    play(original.learner(), 150, following(0.5))
-    original.policy.tensors["moments"][0] = 100_000  # a long life, of which the copy remembers nothing
+@pytest.fixture(scope="module")
+def original():
+    bot = StoredBot.blank(SPACES, "auto", {}, 0)
+    play(bot.learner(), 150, following(0.5))
+    bot.policy.tensors["moments"][0] = 100_000  # a long life, of which a copy remembers nothing
+    return bot
+
+
+def test_a_copy_adapts_to_an_opponent_who_punishes_its_habit(original):
+    learner = copy_of(original, {}, 0).learner()
+    play(learner, 200, lambda x, actions: actions[:, 1] == (x < 0))
+    assert best(original.policy)[1::2] == [0, 1] and best(learner.policy)[1::2] == [1, 0]
+
+
+def test_a_copy_learns_nothing_from_an_easy_opponent_unless_let_go(original):
     held, free = (copy_of(original, {"hold": hold}, 0).learner() for hold in (1, 0))
     for learner in (held, free):
-        play(learner, 150, lambda x, actions: -abs(actions[:, 0] + 0.5 * x))
-    assert 0.1 > best(held.policy)[0] > -0.35  # it leans towards the new reward, from -0.4
-    assert best(free.policy)[::2] == pytest.approx([0.4, -0.4], abs=0.3)
+        play(learner, 150, lambda x, actions: 5 + following(-0.5)(x, actions))
+    assert best(held.policy) == pytest.approx(best(original.policy), abs=0.05)
+    assert best(free.policy) == pytest.approx([0.4, 1, -0.4, 0], abs=0.3)
 
 
 def test_an_adopted_actor_plays_as_its_donor_and_has_a_critic():
