@@ -226,7 +226,8 @@ class Core:
             self._roster.waiting[host.name].append((route, release))
 
     def _unreadable(self, route: Route, request: Unreadable, now: float) -> None:
-        raise request.refusal
+        # Raising it would make a cycle through the request, which the collector does not track.
+        self.refuse(route, request, request.refusal)
 
     def _resume(self, bot: str, now: float) -> None:
         for route, request in self._roster.waiting.pop(bot):

@@ -139,6 +139,17 @@ def test_memory_returns_after_50_000_fresh_ids_and_1_000_games_that_say_no_bye()
     assert after - before < 300_000 < 10 * MIB < crowded - before
 
 
+def test_refused_frames_are_not_kept():
+    bench = Bench()
+    tracemalloc.start()
+    try:
+        for _ in range(20):
+            assert bench.send(HELLO | {"bot": "../up", "unknown": bytes(MIB // 2)})[0]["code"] == "bad_frame"
+        assert tracemalloc.get_traced_memory()[0] < 2 * MIB
+    finally:
+        tracemalloc.stop()
+
+
 def test_a_life_goes_on_whole_while_the_crowd_around_it_is_forgotten():
     bench = Bench()
     crowd, staying = bench.hello(), bench.hello()
