@@ -24,7 +24,6 @@ def build(library, preset, task, seed):
         envs = VecNormalize(make_vec_env(task, 8, seed))
         return peers.PPO("MlpPolicy", envs, seed=seed, n_steps=256, **QUICK_PPO)
     settings = {
-        "sac": {"learning_rate": 1e-3},
         "sac-small": QUICK_SAC | {"learning_rate": 3e-3, "gamma": 0.98, "tau": 0.02},
         "sac-long": QUICK_SAC | {"learning_rate": 1.5e-3, "tau": 0.01},
         "sac-sde": {
@@ -32,11 +31,8 @@ def build(library, preset, task, seed):
             **{"ent_coef": 0.1, "gamma": 0.9999, "tau": 0.01, "use_sde": True},
             "policy_kwargs": {"net_arch": [64, 64], "log_std_init": -3.67},
         },
-        "dqn": QUICK_SAC
-        | {"learning_rate": 1e-3, "target_update_interval": 250, "exploration_fraction": 1e-4},
     }[preset]
-    algorithm = peers.DQN if preset == "dqn" else peers.SAC
-    return algorithm("MlpPolicy", make_vec_env(task, 1, seed), seed=seed, **settings)
+    return peers.SAC("MlpPolicy", make_vec_env(task, 1, seed), seed=seed, **settings)
 
 
 def greedy_score(model, exams):
