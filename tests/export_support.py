@@ -1,5 +1,6 @@
 """Plays the same inputs to the server and to an export, and measures how far their actions differ."""
 
+import msgspec
 import numpy as np
 
 from engine_support import CLIENTS, Driver, Script, build
@@ -18,7 +19,8 @@ class Inputs:
 
     def __init__(self, spaces, usual, history=1):
         rng, shape = np.random.default_rng(0), (CALLS, AGENTS)
-        self.spaces, self.history = spaces, history
+        self.spaces = msgspec.structs.replace(spaces, parts=())  # drivers know only their own
+        self.history = history
         self.obs = np.float32(usual[rng.integers(len(usual), size=shape)])
         wild = (rng.random((*shape, 1)) < 0.2) & (rng.random(self.obs.shape) < 0.5)
         # On the server a row that is not finite also restarts the history.
