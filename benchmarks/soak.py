@@ -88,7 +88,7 @@ def main():
                         answered += 1
 
         seats = [join(row) for row in range(GAMES)]
-        print("minute  server MB  learners MB")
+        print("minute  server MB  learners MB  late so far")
         for number in paced(RATE, frames / RATE):
             frame, started = game.frame, time.perf_counter()
             for row, seat in enumerate(seats):
@@ -106,7 +106,8 @@ def main():
             game.step(actions)
             if (number + 1) % (frames // 10) == 0:
                 own, learners = megabytes([server.process]), megabytes(server.process.children())
-                print(f"{(number + 1) / RATE / 60:6.1f} {own:10.0f} {learners:12.0f}", flush=True)
+                minute, late = (number + 1) / RATE / 60, np.count_nonzero(trips[:answered] >= 1 / RATE)
+                print(f"{minute:6.1f} {own:10.0f} {learners:12.0f} {late:12}", flush=True)
         collect(time.perf_counter() + LOST_SECONDS)
         lost += sum(len(seat.sent) for seat in seats)
         bots = ask(server.address, {"type": "status"})["bots"]

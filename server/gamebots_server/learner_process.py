@@ -9,6 +9,7 @@ import sys
 import threading
 import time
 from collections.abc import Callable
+from typing import Any
 
 import safetensors.numpy
 
@@ -100,9 +101,10 @@ class LearnerProcess:
             str(self._home.path),
             self._name,
         ]
-        options = dict(DETACHED)
+        # Away from Ctrl-C, but in this session: Linux gives each session an equal share, whatever its nice.
+        options: dict[str, Any] = {"process_group": 0}
         if sys.platform == "win32":
-            options["creationflags"] |= subprocess.IDLE_PRIORITY_CLASS
+            options = {"creationflags": DETACHED["creationflags"] | subprocess.IDLE_PRIORITY_CLASS}
         pipe = subprocess.PIPE
         child = subprocess.Popen(command, stdin=pipe, stdout=pipe, env=os.environ | ONE_THREAD, **options)
         with contextlib.suppress(OSError):

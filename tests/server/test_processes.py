@@ -1,9 +1,11 @@
 """Saving, resuming, and what happens when a process dies."""
 
+import os
 import signal
 import sys
 
 import numpy as np
+import psutil
 import pytest
 
 import gamebots
@@ -62,6 +64,8 @@ def test_after_kill_9_the_bot_is_whole_and_the_game_rejoins(own_server, caplog):
 def test_a_stopped_learner_delays_no_reply_and_a_killed_one_restarts(server, wire):
     teach(server.address, 100, "frail").close()
     learner = server.learner_of("frail")
+    assert learner.nice() >= min(psutil.Process().nice() + 10, 19) and os.getsid(learner.pid) == os.getsid(0)
+    assert os.getpgid(learner.pid) != os.getpgid(0)
     learner.suspend()
     state = {"session": wire.hello("frail")["session"], "ids": [0], "obs": [[0, 0]]}
     assert [wire.ask("state", **state) for _ in range(500)][-1]["steps"] == 599
