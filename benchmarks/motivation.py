@@ -35,7 +35,7 @@ ROOM = """
 """
 NEAR = 1.5  # tiles
 SEES_IT = SPACES.observation_names.index("health_pack_visible")
-STAGES = {"before": range(2, 6), "new": range(6, 10), "later": range(16, 20)}  # in minutes, from 0
+STAGES = {"before": range(8, 12), "new": range(12, 16), "later": range(24, 28)}  # in minutes, from 0
 
 
 class Visitor:
