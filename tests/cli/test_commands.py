@@ -106,8 +106,8 @@ def test_an_awkward_home_is_quoted_whole_even_where_output_is_ascii(tmp_path):
     assert home.names() == ["b"]
 
 
-def test_managing_bots_does_not_load_the_compiler(tmp_path):
-    said = command("status", "--home", tmp_path, env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}).stderr
+def test_help_loads_every_command_but_not_the_compiler():
+    said = command("--help", env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}).stderr
     assert "numpy" in said and "numba" not in said
 
 

@@ -3,23 +3,13 @@
 import contextlib
 import dataclasses
 import math
-import threading
-from collections.abc import Callable
-from typing import Annotated, Protocol
+from typing import Annotated
 
 import typer
 
-from gamebots.botfile import StoredBot
-from gamebots.compiled import load_compiler
 from gamebots.errors import GamebotsError
-from gamebots.game import Game
-from gamebots.headless import SCORING_SEEDS, Outcome, episode_scores, next_scoring
-from gamebots.protocol import check_spaces, is_bot_name
-from gamebots.registry import DEFAULT_LEARNER
-from gamebots.searching import start_training
-from gamebots.spaces import Spaces
+from gamebots.protocol import is_bot_name
 from gamebots_server import shelf
-from gamebots_server.admission import check_same_bot
 from gamebots_server.cli.common import (
     BotOption,
     HomeOption,
@@ -42,17 +32,8 @@ from gamebots_server.cli.contest_options import (
     check_game_or_run,
 )
 from gamebots_server.home import Home
-from gamebots_server.study import Study
 
 DEFAULT_STEPS = 20_000
-_SLICE_SECONDS = 0.25  # between looks at Ctrl-C and the progress bar
-_TRIAL_SEEDS = range(20_000, 20_020)  # not the scoring seeds, or the score reported would flatter the pick
-
-
-class Trainer(Protocol):
-    outcome: Outcome
-
-    def advance(self, steps: float, seconds: float) -> None: ...
 
 
 def train(
@@ -74,6 +55,11 @@ def train(
     as_json: JsonOption = False,
 ) -> None:
     """Train a bot with no window, as fast as it will go: for 20,000 steps, unless told when to stop."""
+    from gamebots.compiled import load_compiler
+    from gamebots.headless import SCORING_SEEDS, episode_scores, next_scoring
+    from gamebots.searching import start_training
+    from gamebots_server.cli.training_run import Trainer, open_study, run_and_keep_best, run_until
+
     check_game_or_run(game, run, copies, matches=matches, with_=options)
     bots, name = Home(home), bot_name(bot, game)
     if steps is None and seconds is None and until is None:
@@ -114,10 +100,10 @@ def train(
             training = LaunchedTraining(launch, troupe, name, study)
             score, schedule = training.score, training.next_scoring
         if run is None and steps and until is None:
-            _run_and_keep_best(training, study, steps, limits[1], exam, stop, tell)
+            run_and_keep_best(training, study, steps, limits[1], exam, stop, tell)
             training.outcome.score = score()
         else:
-            _run(training, study, *limits, until, score, schedule, stop, tell)
+            run_until(training, study, *limits, until, score, schedule, stop, tell)
     outcome = training.outcome
     goal = "" if until is None else f", {'reaching' if outcome.solved else 'short of'} {until:g}"
     scored = "No life has ended yet" if outcome.score is None else f"It scores {outcome.score:.4g}"
@@ -133,74 +119,3 @@ def check_trainable(name: str) -> None:
         raise GamebotsError(
             f"{name} is a file, and files are only read. To train it: gamebots bots copy FILE NAME"
         )
-
-
-def open_study(
-    home: Home, name: str, spaces: Spaces, learner: str | None, settings: dict[str, str], seed: int
-) -> Study:
-    """Create the bot, or check that it fits. The caller has claimed it."""
-    check_spaces(spaces)
-    if not home.has(name):
-        home.create(name, StoredBot.blank(spaces, learner or DEFAULT_LEARNER, settings, seed))
-    check_same_bot(name, home.read(name).card, spaces, learner, settings, home.option)
-    return Study(home.folder(name))
-
-
-def _run_and_keep_best(
-    training: Trainer,
-    study: Study,
-    steps: int,
-    seconds: float,
-    exam: Game,
-    stop: threading.Event,
-    tell: Callable[[float | None, str], None],
-) -> None:
-    """Play wavers as a bot learns, so try it at each tenth of the run's second half, and keep the best."""
-    best: list[tuple[float, StoredBot]] = []
-
-    def try_out() -> float:
-        found = float(episode_scores(exam, study.learner.policy, _TRIAL_SEEDS).mean())
-        if not best or found >= best[0][0]:
-            best[:] = [(found, study.snapshot())]
-        return found
-
-    def next_trial(done: int) -> int:
-        return max(steps // 2, done + max(steps // 10, 1))
-
-    _run(training, study, steps, seconds, math.inf, try_out, next_trial, stop, tell)
-    if best[0][0] != training.outcome.score:
-        study.go_back_to(best[0][1])
-
-
-def _run(
-    training: Trainer,
-    study: Study,
-    steps: float,
-    seconds: float,
-    until: float | None,
-    score: Callable[[], float | None],
-    schedule: Callable[[int], int],
-    stop: threading.Event,
-    tell: Callable[[float | None, str], None],
-) -> None:
-    outcome, earlier_updates = training.outcome, study.card.updates
-    scoring_due = math.inf if until is None else schedule(0)
-    over = False
-    while not over:
-        try:
-            training.advance(min(steps, scoring_due), min(seconds, outcome.seconds + _SLICE_SECONDS))
-            over = stop.is_set() or outcome.steps >= steps or outcome.seconds >= seconds
-            if over or outcome.steps >= scoring_due:
-                outcome.score, scoring_due = score(), schedule(outcome.steps)
-                outcome.solved = until is not None and outcome.score is not None and outcome.score >= until
-                over |= outcome.solved
-        except Exception:  # a game that crashes must not cost what was learned
-            over = True
-            raise
-        finally:
-            study.card.updates = earlier_updates + outcome.updates
-            if over or study.save_is_due:
-                study.save()
-        recent = study.card.recent_return
-        note = f"{outcome.steps:,} steps" + ("" if recent is None else f", recent return {recent:.4g}")
-        tell(max(outcome.steps / steps, outcome.seconds / max(seconds, 1e-9)) or None, note)
