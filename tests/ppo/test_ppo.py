@@ -149,6 +149,13 @@ def test_it_learns_a_mixed_masked_action_in_any_units(unit):
     assert quiz_score(trained(20_000, unit).policy, unit) > -0.12
 
 
+def test_the_spread_shrinks_no_further_than_the_least_noise():
+    bot = StoredBot.blank(Quiz.spaces, "ppo", {"least_noise": 0.4}, 0)
+    Training(Quiz(32), bot.learner(), 0).advance(20_000)
+    assert bot.policy.tensors["spread"] == pytest.approx(0.4, abs=0.01)
+    assert trained(20_000).policy.tensors["spread"] < 0.3
+
+
 def test_one_seed_gives_one_bot_and_a_saved_one_goes_on(tmp_path):
     bot = trained(3000)
     assert np.array_equal(bot.policy.tensors["actor"], trained(3000).policy.tensors["actor"])

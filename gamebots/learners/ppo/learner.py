@@ -86,7 +86,7 @@ class Ppo(Learner):
         divergence = train_actor(
             self._actor, self._lesson, order, self.spaces.choice_sizes, self.policy.tensors["spread"],
             self.state["spread_moments"], self._scratch, settings.clip, settings.entropy,
-            gauges[UPDATES] + 1, settings.rate * gauges[PACE],
+            min(settings.least_noise, settings.noise), gauges[UPDATES] + 1, settings.rate * gauges[PACE],
         )  # fmt: skip
         gauges[UPDATES] += len(order)
         self._epochs_left = 0 if divergence > 3 * self._drift else self._epochs_left - 1

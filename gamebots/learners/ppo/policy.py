@@ -28,6 +28,8 @@ class PpoSettings(Settings, frozen=True):
     clip: Annotated[float, Meta(gt=0, le=1, description="how far a step's probability may move")] = 0.2
     entropy: Annotated[float, Meta(ge=0, le=1, description="the reward for staying random")] = 0.001
     noise: Annotated[float, Meta(ge=0.02, le=1, description="the first spread, in half ranges")] = 0.5
+    # One action with a tiny spread would use up all the drift, and the others would stop learning.
+    least_noise: Annotated[float, Meta(ge=0.02, le=1, description="the smallest spread")] = 0.125
     matches: Annotated[int, Meta(ge=1, le=8192, description="matches that `train` plays at once")] = 32
 
 

@@ -13,7 +13,7 @@ from gamebots.neural.network import Network, Pass, Shape, forward
 
 _MOST_RATIO = 3.0  # past it, a bad action that became likelier would swamp its batch
 _CENTRING = 1e-3  # keeps the means off the flat ends of the squash
-_LEAST_SPREAD, _MOST_SPREAD = 0.02, 1.0
+_MOST_SPREAD = 1.0
 
 
 class Trainee(NamedTuple):
@@ -97,7 +97,7 @@ def actor_slopes(
 @kernel
 def train_actor(
     actor: Trainee, lesson: Lesson, order: Ints, choices: Ints, spread: Floats, spread_moments: Floats,
-    scratch: Floats, clip: float, entropy: float, count: float, rate: float,
+    scratch: Floats, clip: float, entropy: float, least_spread: float, count: float, rate: float,
 ) -> float:  # fmt: skip
     """`order` has a row of picks for each update. Returns the mean divergence."""
     divergence, logs = 0.0, scratch[2, : len(spread)]
@@ -112,7 +112,7 @@ def train_actor(
             logs[i] = np.log(spread[i])
         adam(logs, scratch[0], spread_moments, count + update, rate, 0.0)
         for i in range(len(spread)):
-            spread[i] = min(max(np.exp(logs[i]), _LEAST_SPREAD), _MOST_SPREAD)
+            spread[i] = min(max(np.exp(logs[i]), least_spread), _MOST_SPREAD)
     return divergence / len(order)
 
 
