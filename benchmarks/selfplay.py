@@ -1,18 +1,21 @@
 """How strong self-play gets, and how fast.
 
-python benchmarks/selfplay.py strength tennis [--seeds 5] [--seconds 300 | --steps N] [--home DIR]
-python benchmarks/selfplay.py late tennis BOT_FILE
-python benchmarks/selfplay.py peer tennis PEER_PYTHON [--opponent club] [--win-rate 0.7] [--seeds 5]
+python benchmarks/selfplay.py strength [tennis] [arena] [--seeds 5] [--seconds S | --steps N] [--home DIR]
+python benchmarks/selfplay.py late GAME BOT_FILE
+python benchmarks/selfplay.py peer GAME PEER_PYTHON [--opponent club] [--win-rate 0.7] [--seeds 5]
 
-PEER_PYTHON has Stable-Baselines3, and the same versions of Python and NumPy as this one.
+Runs go side by side, each held to one core. PEER_PYTHON has Stable-Baselines3, and the same versions of
+Python and NumPy as this one.
 """
 
 import argparse
 import json
 import os
+import queue
 import subprocess
 import sys
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -21,11 +24,23 @@ import gamebots
 from gamebots.botfile import read_bot
 from gamebots.contests import Played, play_matches, script_for, sides
 from gamebots.registry import find_game
+from gamebots_server.home import Home
 from gamebots_server.testing import Lab, running_server
 
-SECONDS = {"tennis": 300, "arena": 600}
+SECONDS = {"arena": 360, "tennis": 240}  # the longer first, so that the cores finish together
 UNSEEN = {"tennis": {}, "arena": {"map": "foundry"}}  # self-play trains on generated maps alone
 SEEDS = range(200)
+
+
+def on_each_core(work, jobs):
+    """Yields `work(*job)` in order. On Linux a job, and what it starts, has one core and no more."""
+    pinning = hasattr(os, "sched_setaffinity")
+    cores = queue.SimpleQueue()
+    for core in os.sched_getaffinity(0) if pinning else range(os.cpu_count()):
+        cores.put(core)
+    pin = (lambda: os.sched_setaffinity(0, {cores.get()})) if pinning else None
+    with ThreadPoolExecutor(cores.qsize(), initializer=pin) as pool:
+        yield from pool.map(lambda job: work(*job), jobs)
 
 
 def contest_of(game, **options):
@@ -48,17 +63,24 @@ def against_pro(game, policy):
 
 
 def strength(given, folder):
-    lab = Lab(given.home or folder)
-    budget = {"steps": given.steps} if given.steps else {"seconds": given.seconds or SECONDS[given.game]}
-    for seed in range(given.first_seed, given.first_seed + given.seeds):
-        name, before = f"{given.game}-{seed}", os.times()
-        run = lab.command("selfplay", given.game, bot=name, seed=seed, without="pro", **budget)
-        cpu = sum(os.times()[2:4]) - sum(before[2:4])
-        figures = against_pro(given.game, read_bot(lab.home / "bots" / name / "bot.safetensors").policy)
-        print(
-            f"seed {seed}: {run['steps']:,} steps, {run['seconds']:.0f} s, {cpu:.0f} CPU s; {figures}",
-            flush=True,
+    """The bot that counts is the league's own pick at the end. It meets `pro` only afterwards."""
+    home, games = Home(given.home or folder), given.games or list(SECONDS)
+    seeds = range(given.first_seed, given.first_seed + given.seeds)
+    if taken := [name for game in games for seed in seeds if home.has(name := f"{game}-{seed}")]:
+        sys.exit(f"Runs start from blank, and {home.path} already has {', '.join(taken)}.")
+    for game in games:  # fills the cache of compiled code
+        Lab(folder).command("selfplay", game, bot=f"warm-{game}", steps=30_000)
+
+    def run(game, seed):
+        budget = {"steps": given.steps} if given.steps else {"seconds": given.seconds or SECONDS[game]}
+        done = Lab(home.path).command(
+            "selfplay", game, bot=f"{game}-{seed}", seed=seed, without="pro", **budget
         )
+        figures = against_pro(game, home.read(done["bot"]).policy)
+        return f"{done['bot']}: {done['steps']:,} steps in {done['seconds']:.0f} s; {figures}"
+
+    for line in on_each_core(run, [(game, seed) for game in games for seed in seeds]):
+        print(line, flush=True)
 
 
 def late_win_rate(game, address, lateness):
@@ -104,12 +126,20 @@ def late(given, folder):
 def peer(given, folder):
     racer, outcomes = Path(__file__).with_name("selfplay_racer.py"), {"gamebots": [], "sb3": []}
     roots = [str(Path(__file__).parents[1] / part) for part in ("", "games", "assets")]
-    for seed in range(given.first_seed, given.first_seed + given.seeds):
-        for side, python in (("gamebots", sys.executable), ("sb3", given.python)):
-            task = vars(given) | {"side": side, "seed": seed, "paths": roots + sys.path[1:]}
-            command = [python, "-P", racer, json.dumps(task, default=str)]
-            outcomes[side].append(json.loads(subprocess.check_output(command).splitlines()[-1]))
-            print(side, seed, outcomes[side][-1], flush=True)
+    pythons = {"sb3": given.python, "gamebots": sys.executable}
+
+    def run(side, seed):
+        task = vars(given) | {"side": side, "seed": seed, "paths": roots + sys.path[1:]}
+        command = [pythons[side], "-P", racer, json.dumps(task, default=str)]
+        return side, seed, json.loads(subprocess.check_output(command).splitlines()[-1])
+
+    seeds = range(given.first_seed, given.first_seed + given.seeds)
+    for side, seed, outcome in on_each_core(run, [(side, seed) for side in pythons for seed in seeds]):
+        outcomes[side].append(outcome)
+        print(side, seed, outcome, flush=True)
+    for side, runs in outcomes.items():
+        if short := sum(run["win_rate"] < given.win_rate for run in runs):
+            print(f"{side} ran out of time on {short} of {len(runs)} seeds, which count as that time")
     for clock in ("seconds", "cpu_seconds"):
         times = {side: np.median([run[clock] for run in runs]) for side, runs in outcomes.items()}
         speeds = {
@@ -129,11 +159,13 @@ def main():
     parsers = {run: commands.add_parser(run.__name__) for run in (strength, late, peer)}
     for run, each in parsers.items():
         each.set_defaults(run=run)
-        each.add_argument("game", choices=SECONDS)
+        if run is not strength:
+            each.add_argument("game", choices=SECONDS)
         if run is not late:
             each.add_argument("--seeds", type=int, default=5)
             each.add_argument("--first-seed", type=int, default=0)
             each.add_argument("--seconds", type=float)
+    parsers[strength].add_argument("games", nargs="*")
     parsers[strength].add_argument("--steps", type=int)
     parsers[strength].add_argument("--home", type=Path)
     parsers[late].add_argument("bot", type=Path)
