@@ -71,7 +71,7 @@ def check_spaces(spaces: Spaces) -> None:
     require(spaces.action_size > 0, "action is empty; give low and high, or choices, or both.")
     for i, (low, high) in enumerate(zip(spaces.low, spaces.high, strict=True)):
         require(
-            -_LARGEST <= low < high <= _LARGEST and np.float32(low) < np.float32(high),
+            -_LARGEST <= low < high <= _LARGEST and bool(np.float32(low) < np.float32(high)),
             f"action.low[{i}] is {low} and action.high[{i}] is {high}; give finite float32 with low < high.",
         )
     for i, count in enumerate(spaces.choices):

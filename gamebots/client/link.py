@@ -75,7 +75,7 @@ class Link:
         actions = []
         give_up = time.monotonic() + seconds
         while self._unanswered and (reply := self._reply_within(seconds)):
-            _, tag = self._unanswered.pop(reply.get("seq"), (0, None))
+            _, tag = self._unanswered.pop(reply.get("seq", -1), (0, None))
             if reply["type"] == "action" and tag is not None:
                 actions.append((tag, reply))
             self._note(reply, tag)

@@ -133,7 +133,7 @@ class Core:
         if state.skill is not None:
             session.set_skill(state.skill)
         actions, self._answered = host.answer(session, batch), (host, now)
-        reply = {
+        reply: Reply = {
             "type": "action",
             "seq": state.seq,
             "session": session.name,

@@ -110,7 +110,8 @@ class Server:
                     return
 
     def _answer_one(self) -> None:
-        receive, frames, fits = self._socket.recv, [], True
+        receive, fits = self._socket.recv, True
+        frames: list[bytes] = []
         try:
             # A Frame knows whether more follow; recv_multipart asks the socket, which is slower.
             while (frame := receive(copy=False)).more:
