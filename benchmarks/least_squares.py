@@ -14,6 +14,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 from defaults import TASKS
 from least_squares_scaling import Regulator
+from threadpoolctl import threadpool_limits
 
 from gamebots.botfile import StoredBot
 from gamebots.features import FEATURE_KINDS
@@ -151,6 +152,7 @@ def main():
     parser.add_argument("--seeds", type=int, default=10)
     parser.add_argument("--first", type=int, default=0, help="the first seed")
     options = parser.parse_args()
+    threadpool_limits(1)  # more threads round differently, and a run then takes another course
     parts[options.part](range(options.first, options.first + options.seeds))
 
 
