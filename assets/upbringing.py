@@ -20,9 +20,12 @@ CHARACTERS = {
     },
     "arena": {
         # A death ends a life's rewards, so a bot fears it even at a weight of 0.
-        "aggressive": (6_000_000, {"kill": 3, "damage_dealt": 3, "death": -10, "damage_taken": 0}),
+        "aggressive": (6_000_000, {"kill": 3, "damage_dealt": 3, "death": -10, "damage_taken": -3}),
         "evasive": (4_000_000, {"death": 8, "damage_taken": 8}),
-        "collector": (7_000_000, {"healing": 12, "damage_taken": 3, "ammunition": 50, "firing": 8}),
+        "collector": (
+            9_000_000,
+            {"healing": 12, "ammunition": 50, "firing": 8, "kill": 0, "damage_dealt": 0},
+        ),
     },
 }
 _LEAST_SPREAD = 0.3  # a grown bot hardly explores, and a character has new habits to find
