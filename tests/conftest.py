@@ -3,7 +3,11 @@ import os
 import pytest
 from hypothesis import HealthCheck, settings
 
-from server_support import RunningServer, Wire
+from gamebots_server import ONE_THREAD
+
+os.environ.update(ONE_THREAD)  # before NumPy loads
+
+from server_support import RunningServer, Wire  # noqa: E402
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
