@@ -12,6 +12,7 @@ from gamebots.features.settings import FeatureSettings
 from gamebots.spaces import Spaces
 
 _LARGEST_SAMPLE = 1024
+_MOST_COVER_WORK = 2**30  # past this, distances use only some inputs, or one hello could take minutes
 _SHAPES = {
     "polynomial": MONOMIALS,
     "polynomial-kernel": POWERS,
@@ -182,8 +183,9 @@ def _cover(points: Doubles, count: int, rng: np.random.Generator) -> Doubles:
     if len(points) < count:
         points = np.vstack([points, rng.uniform(-1, 1, (2 * count, points.shape[1]))])
     chosen, distances = [int(rng.integers(len(points)))], np.full(len(points), np.inf)
+    measured = points[:, :: math.ceil(count * points.size / _MOST_COVER_WORK) or 1].copy()
     while len(chosen) < count:
-        distances = np.minimum(distances, ((points - points[chosen[-1]]) ** 2).sum(1))
+        distances = np.minimum(distances, ((measured - measured[chosen[-1]]) ** 2).sum(1))
         chosen.append(int(distances.argmax()))
     return points[chosen]
 
