@@ -7,7 +7,7 @@ from gamebots_server import ONE_THREAD
 
 os.environ.update(ONE_THREAD)  # before NumPy loads
 
-from server_support import RunningServer, Wire  # noqa: E402
+from server_support import RunningServer, Wire
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
