@@ -83,6 +83,7 @@ def warm_up(options: ArenaOptions) -> FirstPerson:
 class ArenaScene(Scene):
     game: Deathmatch
     news: Happenings
+    followed: int  # the seat whose view is shown
     _dealt: float  # by the average bot, when the curve was last given a result
 
     def __init__(self, window: Window, view: FirstPerson, bot: "gamebots.Bot", request: Play) -> None:

@@ -119,7 +119,8 @@ class Action:
 
         match, names = self._session.match, self._session.names
         if self._session.teaching:
-            ring(*self._athletes[0].place, 0.7, GOLD, 90)
+            x, y = self._athletes[0].place
+            ring(x, y, 0.7, GOLD, 90)
         if aim:
             ring(*aim, 0.55, GOLD, 30)
             canvas.polygon(camera.ring(*aim, 0.12), GOLD)
