@@ -38,7 +38,7 @@ def log_likelihood(
             beyond = min(abs(away), np.float32(12))
             tail = np.float32(0.5) * math.erfc(beyond * np.float32(math.sqrt(0.5)))
             hazard = np.exp(np.float32(-0.5) * beyond * beyond) / (np.float32(_ROOT_TAU) * tail)
-            factor *= tail
+            factor *= float(tail)
             pull, spread_slope[i] = hazard * taken[i], hazard * beyond
         slope[i] = pull / spread[i] * shrink * shrink * shrink
         if not 1e-100 < factor < 1e100:

@@ -23,7 +23,8 @@ _POLL_MILLISECONDS = 100
 class GameProcess:
     def __init__(self, command: str, bot: str, seed: int, learn: bool) -> None:
         self._command = command
-        self._socket = socket = zmq.Context.instance().socket(zmq.ROUTER)
+        socket: zmq.Socket[bytes] = zmq.Context.instance().socket(zmq.ROUTER)
+        self._socket = socket
         socket.linger, socket.rcvtimeo, socket.maxmsgsize = 0, _POLL_MILLISECONDS, 4 * MAX_FRAME_BYTES
         socket.bind("tcp://127.0.0.1:*")
         told = {

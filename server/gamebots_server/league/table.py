@@ -94,7 +94,7 @@ class Table(msgspec.Struct):
         Scripted players get half of the play, even once they are always beaten. Snapshots share one style,
         and among themselves can settle into a caution that anybody else would punish.
         """
-        newest, odds = self.snapshots[-1].name, {}
+        newest, odds = self.snapshots[-1].name, dict[str, float]()
         for scripted in (True, False):
             if names := [member.name for member in self.pool if member.scripted == scripted]:
                 trouble = np.array([(1 - self.chance(newest, name)) ** 2 + 1e-300 for name in names])
