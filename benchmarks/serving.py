@@ -1,6 +1,7 @@
 """What the benchmarks of the server share."""
 
 import contextlib
+import gc
 import shutil
 import subprocess
 import sysconfig
@@ -52,6 +53,7 @@ def status(address, bot):
 
 def paced(rate, seconds):
     """Counts frames at real speed."""
+    gc.freeze()  # a pause of this process must not count against the server
     started = time.perf_counter()
     for frame in range(round(rate * seconds)):
         time.sleep(max(started + frame / rate - time.perf_counter(), 0))

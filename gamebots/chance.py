@@ -16,7 +16,7 @@ Stream = NDArray[np.uint64]
 
 
 def stream(seed: int | Sequence[int]) -> Stream:
-    return np.random.SeedSequence(seed).generate_state(1, np.uint64)
+    return np.random.SeedSequence(seed).generate_state(1, np.uint64).view(np.uint64)
 
 
 def streams(seeds: Sequence[int]) -> Stream:

@@ -49,7 +49,7 @@ def _outputs(
     out: Floats, obs: Floats, weights: Floats, layer1: Floats, layer2: Floats, layer3: Floats,
     inputs: Floats, hidden1: Floats, hidden2: Floats, gains: Floats, outputs: Floats, moments: Doubles,
 ) -> None:  # fmt: skip
-    actor = Network(weights, layer1, layer2, layer3, np.bool_(False))
+    actor = Network(weights, layer1, layer2, layer3, np.bool_(False))  # type: ignore[arg-type]
     batch = Pass(inputs, hidden1, hidden2, gains, outputs)
     for start in range(0, len(obs), _CHUNK):
         rows = min(_CHUNK, len(obs) - start)

@@ -45,8 +45,8 @@ _wide_columns, _narrow_columns = _columns_kernel(WIDE), _columns_kernel(NARROW)
 
 @kernel
 def product(
-    out: Floats, left: Floats, down: int, across: int, right: Floats, depth: int, start: Floats,
-    floor: np.float32,
+    out: Floats, left: Floats, down: int | np.int64, across: int | np.int64, right: Floats, depth: int,
+    start: Floats, floor: np.float32,
 ) -> None:  # fmt: skip
     """`out[i, j] = max(floor, start[j] + sum(left.flat[i * down + k * across] * right[k, j]))`, k < depth.
 

@@ -27,6 +27,17 @@ HANG_SECONDS = 120.0  # silent while it has work; a first compile on a busy mach
 _LAST_SECONDS = 35.0  # a learner gives itself less to save and exit
 
 
+def spare_a_core(pids: list[int]) -> None:
+    """However low their priority, learners that fill every core make replies wait for a turn."""
+    if sys.platform == "linux":
+        cores = sorted(os.sched_getaffinity(0))
+        if len(pids) >= len(cores) > 1:
+            del cores[os.getpid() % len(cores)]
+        for pid in pids:
+            with contextlib.suppress(OSError):  # it has just exited
+                os.sched_setaffinity(pid, cores)
+
+
 class LearnerProcess:
     """Its threads do all the waiting, so no call here blocks but `stop`."""
 
@@ -40,6 +51,11 @@ class LearnerProcess:
         self._complaint: str | None = None
         self._feeder = threading.Thread(target=self._feed, daemon=True)
         self._feeder.start()
+
+    @property
+    def pid(self) -> int | None:
+        child = self._child
+        return child.pid if child and child.returncode is None else None
 
     def teach(self, feed: Feed) -> None:
         if self._fed == self._learned:

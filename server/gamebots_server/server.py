@@ -105,7 +105,7 @@ class Server:
             self._deliver()
             if now - checked >= 0.25:
                 checked = now
-                self._workshop.kill_hung_learners(now)
+                self._workshop.tend_learners(now)
                 if not self._has_games(now) and while_games:
                     return
 

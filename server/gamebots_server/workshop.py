@@ -31,7 +31,7 @@ from gamebots_server.events import (
     Teach,
 )
 from gamebots_server.home import Home
-from gamebots_server.learner_process import LearnerProcess
+from gamebots_server.learner_process import LearnerProcess, spare_a_core
 from gamebots_server.roster import MAX_BOTS
 
 log = logging.getLogger("gamebots")
@@ -67,9 +67,11 @@ class Workshop:
             case ListBots():
                 self._threads.submit(self._list)
 
-    def kill_hung_learners(self, now: float) -> None:
-        for _, learner in list(self._owned.values()):
+    def tend_learners(self, now: float) -> None:
+        learners = [learner for _, learner in list(self._owned.values())]
+        for learner in learners:
             learner.kill_if_hung(now)
+        spare_a_core([pid for learner in learners if (pid := learner.pid)])
 
     def finish(self) -> None:
         self._threads.shutdown()

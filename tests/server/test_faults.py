@@ -276,3 +276,13 @@ def test_what_a_bot_file_says_stays_text_in_a_terminal(tmp_path):
     bot.card.learner = "[red]é\x1b[2J"
     Home(tmp_path).create("b", bot)
     assert r"[red]é\x1b[2J" in command("bots", "--home", tmp_path, encoding="utf-8").stdout
+
+
+@pytest.mark.skipif(sys.platform != "linux" or os.cpu_count() < 2, reason="sets other processes' cores")
+def test_learners_that_would_fill_every_core_leave_one_free():
+    cores = os.sched_getaffinity(0)
+    with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as child:
+        learner_process.spare_a_core([child.pid] * len(cores))
+        assert len(cores - os.sched_getaffinity(child.pid)) == 1
+        learner_process.spare_a_core([child.pid])
+        assert os.sched_getaffinity(child.pid) == cores

@@ -32,7 +32,7 @@ def try_actor(
     forward(actor, acting, rows)
     for row in range(rows):
         for i in range((judging.inputs.shape[1] - size) // 2):
-            action = squash(acting.outputs[row, i]) + chance.between(rng, -jitter, jitter)
+            action = float(squash(acting.outputs[row, i])) + chance.between(rng, -jitter, jitter)
             judging.inputs[row, size + i] = min(max(action, -1.0), 1.0)
     judge(critic, judging, size, rows)
 

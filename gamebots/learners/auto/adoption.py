@@ -1,11 +1,13 @@
 """Hands an actor that another learner trained to `auto`, which can go on learning from few steps."""
 
 from collections.abc import Sequence
+from typing import cast
 
 from gamebots.botfile import StoredBot
 from gamebots.game import Game
 from gamebots.headless import Training
 from gamebots.learners.auto.learner import Auto
+from gamebots.learners.auto.policy import AutoPolicy
 from gamebots.learners.auto.updates import Pace
 from gamebots.steps import Steps
 
@@ -35,7 +37,7 @@ def adopt(donor: StoredBot, games: Sequence[Game], steps: int) -> StoredBot:
         bot.policy.tensors[name][:] = donor.policy.tensors[name]
     bot.state["actor"][:] = donor.policy.tensors["actor"]
     bot.card.steps, bot.card.updates = card.steps, card.updates
-    learner = _Onlooker(bot.policy, bot.state, card.seed)
+    learner = _Onlooker(cast(AutoPolicy, bot.policy), bot.state, card.seed)
     for seed, game in enumerate(_ROUNDS * list(games), card.seed):
         training = Training(game, learner, seed)
         training.advance(steps / (_ROUNDS * len(games)))
