@@ -16,7 +16,8 @@ from typing import Any, TypeVar, overload
 import numba
 import platformdirs
 from numba.core.caching import NullCache
-from numba.core.compiler import CompileResult
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler, CompileResult
 from numba.core.registry import cpu_target
 from numba.core.runtime import rtsys
 from numba.core.serialize import dumps
@@ -85,25 +86,56 @@ class _Cache(NullCache):
         return self._folder / f"{hashlib.sha256(repr(key).encode()).hexdigest()[:32]}.nbc"
 
 
+class _SelfContained(JITCodeLibrary):
+    """Code that keeps its own copies of its callees.
+
+    Each copy is optimised in its own way and rounds differently. numba lets the first one loaded serve every
+    caller, so a seed would give one result just after compiling, and another from the cache.
+    """
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+        self._get_module_for_linking()  # which keeps a copy for callers, as it is now
+        for function in self._final_module.functions:
+            if function.linkage.name == "linkonce_odr":
+                function.linkage = "internal"
+        super()._finalize_final_module()
+
+
+class _Compiler(Compiler):
+    def __init__(self, typing_context: Any, target_context: Any, _: None, *rest: Any) -> None:
+        library = _SelfContained(target_context.codegen(), "kernel")
+        library.enable_object_caching()
+        super().__init__(typing_context, target_context, library, *rest)
+
+
 @overload
 def kernel(function: Function, /) -> Function: ...
 @overload
-def kernel(*, allocates: bool = ..., exact: bool = ...) -> Callable[[Function], Function]: ...
-def kernel(function: Any = None, /, *, allocates: bool = False, exact: bool = False) -> Any:
+def kernel(
+    *, allocates: bool = ..., exact: bool = ..., inner: bool = ...
+) -> Callable[[Function], Function]: ...
+def kernel(
+    function: Any = None, /, *, allocates: bool = False, exact: bool = False, inner: bool = False
+) -> Any:
     """Compile with numba, cached on disk.
 
     A kernel counts no references, so views are free; one that makes or returns arrays says `allocates`.
     `exact` keeps floating-point operations as written, for rules that must repeat on any processor.
+    Only other kernels may call an `inner` one: unpacking named tuples from Python is slow to compile.
     """
     if function is None:
-        return functools.partial(kernel, allocates=allocates, exact=exact)
+        return functools.partial(kernel, allocates=allocates, exact=exact, inner=inner)
     compile_ = numba.njit(
+        pipeline_class=_Compiler,
         nogil=True,
         error_model="numpy",
         fastmath=False if exact else _FAST_MATH,
         no_cfunc_wrapper=True,
+        no_cpython_wrapper=inner,
         _nrt=allocates,
     )
     dispatcher = compile_(function)
-    dispatcher._cache = _Cache(function)
+    if not inner:
+        dispatcher._cache = _Cache(function)
     return dispatcher

@@ -52,3 +52,22 @@ print(hashed("word")[1] == hash("word"), "numba.np.linalg" in sys.modules)
 """)
     runs = [subprocess.check_output([sys.executable, cache / "script.py"], text=True) for _ in range(2)]
     assert [said.split() for said in runs] == [["True", "True"], ["True", "False"]]
+
+
+def test_a_kernel_shares_no_callee_with_others(cache):
+    """Or the order of loading would choose among copies that round differently."""
+
+    @kernel
+    def shout(number):
+        for _ in range(50):
+            print(number, "is", "too", "long", "to", "be", "inlined", number / 3)
+
+    @kernel
+    def twice(number):
+        if number > 0:
+            shout(number), shout(-number)
+
+    twice(0.0)
+    (compiled,) = twice.overloads.values()
+    callees = [f for f in compiled.library.get_defined_functions() if "shout" in f.name]
+    assert callees and {callee.linkage.name for callee in callees} == {"internal"}

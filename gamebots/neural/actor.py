@@ -62,6 +62,15 @@ def _outputs(
 
 
 @kernel
+def option_count(choices: Ints) -> int:
+    """Not `choices.sum()`: loading a kernel that calls numba's reductions imports scipy, which is slow."""
+    total = 0
+    for count in choices:
+        total += count
+    return total
+
+
+@kernel
 def best_option(likings: Floats, mask: Bytes | Floats) -> int:
     """The first of the best that one choice's mask allows."""
     best = -1

@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 
@@ -73,3 +76,19 @@ def test_mixed_masked_actions_in_any_units(unit):
     Training(Levers(1, unit), learner, 0).advance(4000)
     found = episode_scores(Levers(20, unit), learner.policy)
     assert found.min() > 1.8 and found.max() > 2.8
+
+
+def test_training_from_the_cache_does_not_import_scipy():
+    """That would take longer than most small tasks do. One use of a numba reduction brings it in."""
+    trained("cartpole", 100)
+    script = """
+import sys
+from gamebots.botfile import StoredBot
+from gamebots.headless import Training
+from gamebots.registry import find_game
+info = find_game("cartpole")
+game = info.make(1, info.options())
+Training(game, StoredBot.blank(game.spaces, "auto", {}, 0).learner(), 0).advance(100)
+print("scipy.linalg" in sys.modules)
+"""
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "False"

@@ -46,7 +46,7 @@ def judge(critic: Network, judging: Pass, size: int, rows: int) -> None:
     forward(critic, judging, rows)
 
 
-@kernel
+@kernel(inner=True)
 def reprice(
     replay: Replay, picks: Ints, actor: Network, acting: Pass, critic: Network, judging: Pass,
     moments: Doubles, choices: Ints, gauges: Doubles, discount: float, noise: float,
@@ -88,7 +88,7 @@ def reprice(
         replay.target[picks[row]] = step[REWARD] + (0.0 if step[ENDING] == TERMINATED else ahead)
 
 
-@kernel
+@kernel(inner=True)
 def follow_scale(replay: Replay, picks: Ints, last_layers: tuple[Floats, Floats], gauges: Doubles) -> None:
     """Move the critic's units towards those of these targets, without changing any value that it gives."""
     mean = square = reward_square = 0.0
@@ -112,7 +112,7 @@ def follow_scale(replay: Replay, picks: Ints, last_layers: tuple[Floats, Floats]
             layer[-1, 0] += (old_mean - gauges[VALUE_MEAN]) / spread
 
 
-@kernel
+@kernel(inner=True)
 def critic_slopes(
     slopes: Floats, replay: Replay, picks: Ints, critic: Network, judging: Pass, moments: Doubles,
     choices: Ints, gauges: Doubles,

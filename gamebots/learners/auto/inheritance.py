@@ -21,14 +21,14 @@ class Inherited(NamedTuple):
     drift: Floats  # the actor's output, less its anchor's
 
 
-@kernel
+@kernel(inner=True)
 def blend_drift(old: Inherited, acting: Pass, kept: float, sign: float) -> None:
     for row in range(len(old.drift)):
         for i in range(old.drift.shape[1]):
             old.drift[row, i] = kept * old.drift[row, i] + sign * acting.outputs[row, i]
 
 
-@kernel
+@kernel(inner=True)
 def lead_over(anchor: Network, critic: Network, judging: Pass, counted: Floats) -> float:
     """How much more the play that was last tried is worth now than it used to be."""
     rows, lead = len(counted), 0.0
@@ -40,7 +40,7 @@ def lead_over(anchor: Network, critic: Network, judging: Pass, counted: Floats) 
     return lead
 
 
-@kernel
+@kernel(inner=True)
 def hold_to_anchor(
     slopes: Floats, old: Inherited, options: int, lead: float, held: float, hold: float
 ) -> None:

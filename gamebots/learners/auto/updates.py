@@ -14,6 +14,7 @@ from gamebots.learners.auto.gauges import MEMORY, UPDATES
 from gamebots.learners.auto.imitation import imitation_slopes, pick_shown
 from gamebots.learners.auto.inheritance import Inherited, blend_drift, hold_to_anchor, lead_over
 from gamebots.learners.auto.replay import ADDED, CURSOR, PRICED, SHOWN, SHOWN_LOST, Replay
+from gamebots.neural.actor import option_count
 from gamebots.neural.gradients import Slopes, adam, backward, weight_gradient
 from gamebots.neural.network import Network, Pass, forward
 from gamebots.scaling import scale
@@ -49,7 +50,7 @@ class Pace(NamedTuple):
     adaptable: float  # how readily the usual size of the critic's slope is measured anew
 
 
-@kernel
+@kernel(inner=True)
 def _descend(trainee: Trainee, count: float, rate: float, decay: float, tether: float) -> None:
     backward(trainee.network, trainee.batch, trainee.slopes)
     weight_gradient(trainee.gradient, trainee.batch, trainee.slopes)
@@ -59,7 +60,7 @@ def _descend(trainee: Trainee, count: float, rate: float, decay: float, tether: 
         weights[i] += pull * (anchor[i] - weights[i])
 
 
-@kernel
+@kernel(inner=True)
 def _climb(
     slopes: Floats, actor: Trainee, critic: Trainee, judge: Network, replay: Replay, picks: Ints,
     choices: Ints, gauges: Doubles, pace: Pace, share: float,
@@ -73,13 +74,13 @@ def _climb(
         continuous_slopes(slopes, acting, judge, judging, critic.slopes, pace.restraint, gauges, share)
 
 
-@kernel
+@kernel(inner=True)
 def _imitate(
     replay: Replay, actor: Trainee, moments: Doubles, choices: Ints, picks: Ints, rng: Stream
 ) -> None:
     """Fill the actor's slopes from a batch of demonstrations."""
     pick_shown(replay, picks, rng)
-    size, options = moments.shape[1], choices.sum()
+    size, options = moments.shape[1], option_count(choices)
     for row in range(BATCH):
         scale(moments, replay.records[picks[row], HEAD:], actor.batch.inputs[row])
     forward(actor.network, actor.batch, len(picks))
@@ -99,7 +100,7 @@ def _pick_back_from(end: int, picks: Ints, held: int) -> None:
         picks[row] = (end - 1 - row) % held
 
 
-@kernel
+@kernel(inner=True)
 def _pick_to_fit(replay: Replay, picks: Ints, rng: Stream) -> None:
     """Half lean towards recent steps, which are where the actor now goes."""
     added, capacity = replay.counts[ADDED], len(replay.records)
@@ -153,7 +154,7 @@ def update(
             blend_drift(old, actor.batch, 1.0, 1.0)
         _climb(slopes, actor, critic, critic.network, replay, picks, choices, gauges, pace, share)
         if pace.held:
-            hold_to_anchor(slopes, old, choices.sum(), lead, pace.held, pace.hold)
+            hold_to_anchor(slopes, old, option_count(choices), lead, pace.held, pace.hold)
         _descend(actor, gauges[UPDATES] / 2, pace.actor_rate, pace.actor_decay, pace.tether)
         if pace.imitation_rate and counts[SHOWN] > counts[SHOWN_LOST]:
             _imitate(replay, actor, moments, choices, picks, rng)
