@@ -23,7 +23,7 @@ HERE = Path(__file__).parent
 # task: the score, the seconds allowed, and the peers that were fastest or most frugal on it
 RACES = {
     "Pendulum-v1": (-200, 20, ["sb3 sac-small", "sbx sac-small"]),
-    "MountainCarContinuous-v0": (90, 20, ["sb3 ppo-scaled", "sb3 sac-sde"]),
+    "MountainCarContinuous-v0": (90, 20, ["sb3 ppo-scaled"]),
     "InvertedPendulum-v5": (950, 20, ["sb3 ppo-scaled", "sbx sac-small"]),
     "Reacher-v5": (-5, 40, ["sbx sac-small"]),
     "Hopper-v5": (1000, 60, ["sb3 ppo-scaled"]),
@@ -104,7 +104,9 @@ def plot(results, path):
             ):
                 values = [run[key] for run in sides[side]]
                 axes.scatter(values, [row + shift] * len(values), 14, colour, alpha=0.5)
-                axes.scatter(median(values), row + shift, 200, colour, "|", label=None if row else name)
+                axes.scatter(
+                    median(values), row + shift, 200, colour, marker="|", label=None if row else name
+                )
         axes.set(xscale="log", xlabel=label, yticks=range(len(results)), yticklabels=list(results))
         axes.grid(axis="x", alpha=0.3)
     axes.invert_yaxis()

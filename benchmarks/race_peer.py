@@ -26,11 +26,6 @@ def build(library, preset, task, seed):
     settings = {
         "sac-small": QUICK_SAC | {"learning_rate": 3e-3, "gamma": 0.98, "tau": 0.02},
         "sac-long": QUICK_SAC | {"learning_rate": 1.5e-3, "tau": 0.01},
-        "sac-sde": {
-            **{"batch_size": 512, "train_freq": 32, "gradient_steps": 32, "learning_starts": 0},
-            **{"ent_coef": 0.1, "gamma": 0.9999, "tau": 0.01, "use_sde": True},
-            "policy_kwargs": {"net_arch": [64, 64], "log_std_init": -3.67},
-        },
     }[preset]
     return peers.SAC("MlpPolicy", make_vec_env(task, 1, seed), seed=seed, **settings)
 

@@ -13,6 +13,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar, overload
 
+import llvmlite.binding as llvm
 import numba
 import platformdirs
 from numba.core.caching import NullCache
@@ -26,6 +27,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Everything in fastmath but its promise that no value is NaN or infinite, which blinds isfinite.
 _FAST_MATH = {"nsz", "arcp", "contract", "afn", "reassoc"}
+_NO_BITCODE = llvm.parse_assembly("").as_bitcode()
 _PROJECT_IMPORT = re.compile(r"^from (gamebots[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
 
 
@@ -35,7 +37,8 @@ def cache_folder() -> Path:
 
 def load_compiler() -> None:
     """Load the part of numba that cached code links to. Only compiling needs the rest, which is slow."""
-    importlib.import_module("numba.cpython.hashing")
+    for module in ("numba.cpython.hashing", "numpy.ma"):
+        importlib.import_module(module)
     rtsys.initialize(cpu_target.target_context)
 
 
@@ -50,6 +53,15 @@ def _source_hash(module: str) -> str:
             if imported in sys.modules:
                 digest.update(_source_hash(imported).encode())
     return digest.hexdigest()[:16]
+
+
+def _rebuilt(context: Any, symbols: list[str], library: Any, *rest: Any) -> Any:
+    """Most of loading is parsing the bitcode, which only a caller that is being compiled needs."""
+    name, kind, (machine_code, bitcode) = library
+    context.codegen()._engine._defined_symbols.update(symbols)
+    compiled = CompileResult._rebuild(context, (name, kind, (machine_code, _NO_BITCODE)), *rest)
+    compiled.library._get_module_for_linking = functools.cache(lambda: llvm.parse_bitcode(bitcode))
+    return compiled
 
 
 class _Cache(NullCache):
@@ -68,12 +80,14 @@ class _Cache(NullCache):
         with contextlib.suppress(OSError):
             content = self._file(signature, context.codegen()).read_bytes()
             if content[4:] and content[:4] == zlib.crc32(content[4:]).to_bytes(4):
-                return CompileResult._rebuild(context, *pickle.loads(content[4:]))
+                return _rebuilt(context, *pickle.loads(content[4:]))
         return None
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
         if not compiled.library.has_dynamic_globals:  # addresses, which hold only in this process
-            content = dumps(compiled._reduce())
+            module = compiled.library._final_module
+            symbols = [s.name for s in (*module.functions, *module.global_variables) if not s.is_declaration]
+            content = dumps((symbols, *compiled._reduce()))
             with contextlib.suppress(OSError):
                 self._folder.mkdir(parents=True, exist_ok=True)
                 self._file(signature, compiled.codegen).write_bytes(zlib.crc32(content).to_bytes(4) + content)
