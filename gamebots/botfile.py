@@ -45,18 +45,18 @@ class Card(msgspec.Struct):
 @dataclass
 class StoredBot:
     card: Card
-    policy: "Policy"
+    policy: Policy
     state: Tensors
 
     @classmethod
-    def blank(cls, spaces: Spaces, learner: str, given: dict[str, Any], seed: int) -> "StoredBot":
+    def blank(cls, spaces: Spaces, learner: str, given: dict[str, Any], seed: int) -> StoredBot:
         kind, settings = find_learner(learner), settings_for(learner, given, spaces)
         seen = spaces.stacked(settings.history)
         tensors, state = kind.blank(seen, settings, np.random.default_rng(seed))
         card = Card(spaces, learner, msgspec.to_builtins(settings), seed)
         return cls(card, kind.policy_type(seen, settings, tensors), state)
 
-    def learner(self) -> "Learner":
+    def learner(self) -> Learner:
         # A resumed bot must not draw the same random numbers again.
         return find_learner(self.card.learner)(self.policy, self.state, self.card.seed + self.card.steps)
 

@@ -180,7 +180,7 @@ class ClassGame:
             target[:] = np.asarray(values, target.dtype).reshape(target.shape)
             if not np.isfinite(target).all():  # which None becomes, too
                 raise ValueError
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             each = f" for each of {self.seats} seats" if self.seats > 1 else ""
             raise GamebotsError(
                 f"{self._name} gave {values!r:.200} as its {what}; "

@@ -11,7 +11,7 @@ import sys
 import zlib
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar, overload
+from typing import Any, overload
 
 import llvmlite.binding as llvm
 import numba
@@ -23,8 +23,6 @@ from numba.core.registry import cpu_target
 from numba.core.runtime import rtsys
 from numba.core.serialize import dumps
 
-Function = TypeVar("Function", bound=Callable[..., Any])
-
 # Everything in fastmath but its promise that no value is NaN or infinite, which blinds isfinite.
 _FAST_MATH = {"nsz", "arcp", "contract", "afn", "reassoc"}
 _NO_BITCODE = llvm.parse_assembly("").as_bitcode()
@@ -35,6 +33,7 @@ def cache_folder() -> Path:
     return Path(os.environ.get("GAMEBOTS_CACHE") or platformdirs.user_cache_path("gamebots")) / "kernels"
 
 
+@functools.cache
 def load_compiler() -> None:
     """Load the part of numba that cached code links to. Only compiling needs the rest, which is slow."""
     for module in ("numba.cpython.hashing", "numpy.ma"):
@@ -124,9 +123,9 @@ class _Compiler(Compiler):
 
 
 @overload
-def kernel(function: Function, /) -> Function: ...
+def kernel[Function: Callable[..., Any]](function: Function, /) -> Function: ...
 @overload
-def kernel(
+def kernel[Function: Callable[..., Any]](
     *, allocates: bool = ..., exact: bool = ..., inner: bool = ...
 ) -> Callable[[Function], Function]: ...
 def kernel(

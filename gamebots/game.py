@@ -25,7 +25,7 @@ class Frame(NamedTuple):
     parts: Floats  # the shares of the reward, one for each of `Spaces.parts`
 
     @classmethod
-    def empty(cls, spaces: Spaces, rows: int) -> "Frame":
+    def empty(cls, spaces: Spaces, rows: int) -> Frame:
         return cls(
             obs=np.zeros((rows, spaces.size), np.float32),
             reward=np.zeros(rows, np.float32),

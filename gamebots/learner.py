@@ -42,7 +42,7 @@ class Turn(NamedTuple):
     rng: Stream
 
     @classmethod
-    def empty(cls, policy: "Policy", rows: int, rng: Stream) -> "Turn":
+    def empty(cls, policy: Policy, rows: int, rng: Stream) -> Turn:
         spaces = policy.spaces
         return cls(
             obs=np.zeros((rows, spaces.size), np.float32),

@@ -94,7 +94,7 @@ class Lives:
             return False
         is_free = np.zeros(slots, bool)
         is_free[self._free] = True
-        needed = max(np.flatnonzero(~is_free).max(initial=0) + 1, _FEWEST_SLOTS)
+        needed = max(int(np.flatnonzero(~is_free).max(initial=0)) + 1, _FEWEST_SLOTS)
         self._free = np.flatnonzero(is_free[:needed])[::-1].tolist()  # newcomers take the lowest
         if needed < slots:
             self._resize(needed)

@@ -3,7 +3,7 @@
 import functools
 from collections.abc import Mapping
 from importlib.metadata import EntryPoint, entry_points
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 
@@ -16,7 +16,6 @@ if TYPE_CHECKING:  # it loads the compiler
     from gamebots.learner import Learner, Settings
 
 DEFAULT_LEARNER = "auto"
-Options = TypeVar("Options", bound=msgspec.Struct)
 
 
 @functools.cache
@@ -32,7 +31,7 @@ def game_names() -> list[str]:
     return sorted(_installed("game"))
 
 
-def find_learner(name: str) -> "type[Learner]":
+def find_learner(name: str) -> type[Learner]:
     if name not in _installed("learner"):
         raise Refused("bad_settings", unknown("learner", name, learner_names()))
     return _installed("learner")[name].load()
@@ -60,7 +59,9 @@ def find_game(name: str) -> GameInfo:
     return _installed("game")[name].load()
 
 
-def read_options(given: Mapping[str, Any], kind: type[Options], noun: str = "setting") -> Options:
+def read_options[Options: msgspec.Struct](
+    given: Mapping[str, Any], kind: type[Options], noun: str = "setting"
+) -> Options:
     """Check what a user gave. Text from a command line, 7.0 for 7, and `map.key` are converted."""
     fields: dict[str, Any] = {}
     for path, value in given.items():
@@ -77,7 +78,7 @@ def read_options(given: Mapping[str, Any], kind: type[Options], noun: str = "set
         raise Refused("bad_settings", f"Bad {noun} in {str(dict(given))[:200]}: {error}") from None
 
 
-def settings_for(learner: str, given: Mapping[str, Any], spaces: Spaces) -> "Settings":
+def settings_for(learner: str, given: Mapping[str, Any], spaces: Spaces) -> Settings:
     """A new bot's settings, if that learner can serve the game."""
     kind = find_learner(learner)
     settings = read_options(given, kind.settings_type)

@@ -32,7 +32,7 @@ class Replay(msgspec.Struct):
         replace_file(path, _MAGIC + zlib.compress(msgspec.msgpack.encode(self)))
 
     @classmethod
-    def load(cls, path: Path) -> "Replay":
+    def load(cls, path: Path) -> Replay:
         content = path.read_bytes()
         try:
             if not content.startswith(_MAGIC):

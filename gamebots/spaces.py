@@ -47,7 +47,7 @@ class Spaces(msgspec.Struct, frozen=True, dict=True):
         outside = np.array([rounded[0] < exact[0], rounded[1] > exact[1]])
         return np.where(outside, np.nextafter(rounded, rounded[::-1]), rounded)
 
-    def stacked(self, history: int) -> "Spaces":
+    def stacked(self, history: int) -> Spaces:
         """For a bot that sees a life's latest observations end to end, newest first."""
         earlier = [f"{name}[-{age}]" for age in range(1, history) for name in self.observation_names]
         return msgspec.structs.replace(
@@ -58,7 +58,7 @@ class Spaces(msgspec.Struct, frozen=True, dict=True):
             observation_names=(*self.observation_names, *earlier),
         )
 
-    def differences(self, game: "Spaces") -> list[str]:
+    def differences(self, game: Spaces) -> list[str]:
         """Why a bot made for these spaces cannot play `game`. Empty if it can."""
         pairs = {
             "observation size": (self.size, game.size),
@@ -71,7 +71,7 @@ class Spaces(msgspec.Struct, frozen=True, dict=True):
         return found + _renaming("action names", self.action_names, game.action_names)
 
 
-def finite_or_none(bounds: "np.typing.ArrayLike") -> tuple[float | None, ...]:
+def finite_or_none(bounds: np.typing.ArrayLike) -> tuple[float | None, ...]:
     """Observation bounds as `Spaces` keeps them. Gymnasium writes "no bound" as the largest float32 too."""
     return tuple(float(bound) if abs(bound) < 1e38 else None for bound in np.ravel(np.array(bounds, float)))
 

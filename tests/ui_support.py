@@ -32,7 +32,9 @@ class Listener:
         return self.player(obs[None])[0]
 
     def act_batch(self, ids, obs, reward, terminated, truncated, mask, applied, human, parts):
-        self.rows += map(Row, ids, reward, terminated, truncated, applied.tolist(), human, parts.sum(axis=1))
+        self.rows += map(
+            Row, ids, reward, terminated, truncated, applied.tolist(), human, parts.sum(axis=1), strict=True
+        )
         return self.player(obs)
 
     def value(self, agent):

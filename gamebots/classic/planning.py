@@ -22,7 +22,7 @@ class Model:
     rewards: Doubles
 
     @classmethod
-    def of(cls, states: int, actions: int, outcomes: Callable[[int, int], Iterable[Outcome]]) -> "Model":
+    def of(cls, states: int, actions: int, outcomes: Callable[[int, int], Iterable[Outcome]]) -> Model:
         """The model whose `outcomes(state, action)` lists each (probability, next state or END, reward)."""
         listed = {pair: list(outcomes(*pair)) for pair in np.ndindex(states, actions)}
         table = np.zeros((states, actions, max(map(len, listed.values())), 3))

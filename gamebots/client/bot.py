@@ -169,8 +169,8 @@ class Bot:
                 columns["values"] = True
         self._decide(columns, deciding, now)
 
-        actions = np.frombuffer(bytearray().join([life.action for life in lives]), _WIRE)
-        actions = actions.reshape(count, spaces.action_size)
+        joined = bytearray().join([life.action for life in lives])
+        actions = np.frombuffer(joined, _WIRE).reshape(count, spaces.action_size)
         if mask is not None:
             self._obey(mask, actions, lives)
         if now - self._tidied > FORGET_SECONDS:

@@ -36,7 +36,7 @@ def secret_key(home: Path) -> bytes:
                 replace_file(path, msgspec.json.encode(made), mode=0o600)
     try:
         return read_key(msgspec.json.decode(path.read_bytes(), type=_KeyFile).secret)
-    except (msgspec.DecodeError, UnicodeDecodeError, GamebotsError):  # whose words might quote the secret
+    except msgspec.DecodeError, UnicodeDecodeError, GamebotsError:  # whose words might quote the secret
         raise GamebotsError(
             f"{path} is damaged, or is from a newer gamebots. Move it away, and a new key will be made."
         ) from None

@@ -30,7 +30,7 @@ def action_row(spaces: Spaces, action: Any) -> Floats:
     try:
         parts = action if spaces.continuous and spaces.choices else [action]
         row = np.concatenate([np.ravel(part) for part in parts]).astype(np.float32)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         row = np.zeros(0, np.float32)
     values, picks = row[: spaces.continuous], row[spaces.continuous :]
     fits = len(row) == spaces.action_size and np.isfinite(row).all()

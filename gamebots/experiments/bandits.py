@@ -43,7 +43,7 @@ class _Bandits(Task):
             self.best_shares.append((means == self._means.max(1)).mean())
         return states, rewards, True
 
-    def play(self, learner: str, **settings: Any) -> "_Bandits":
+    def play(self, learner: str, **settings: Any) -> _Bandits:
         Run(self, learner, bins=len(self.rows), **settings).training.advance(_PULLS * len(self.rows))
         return self
 

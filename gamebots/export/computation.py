@@ -12,30 +12,30 @@ from gamebots.arrays import Array
 class Number:
     """A value that is known only when the export runs. Python's ints stand for indices."""
 
-    writer: "Writer"
+    writer: Writer
     handle: Any
     is_index: bool = False
 
-    def __add__(self, other: "Operand") -> "Number":
+    def __add__(self, other: Operand) -> Number:
         return self.writer.apply("add", self, other)
 
-    def __sub__(self, other: "Operand") -> "Number":
+    def __sub__(self, other: Operand) -> Number:
         return self.writer.apply("subtract", self, other)
 
-    def __mul__(self, other: "Operand") -> "Number":
+    def __mul__(self, other: Operand) -> Number:
         return self.writer.apply("multiply", self, other)
 
-    def __truediv__(self, other: "Operand") -> "Number":
+    def __truediv__(self, other: Operand) -> Number:
         return self.writer.apply("divide", self, other)
 
-    def to(self, function: str, *others: "Operand") -> "Number":
+    def to(self, function: str, *others: Operand) -> Number:
         """`function` is abs, cos, exp, floor, log, sqrt, min, max, pow, or float32, which rounds."""
         return self.writer.apply(function, self, *others)
 
-    def clip(self, low: "Operand", high: "Operand") -> "Number":
+    def clip(self, low: Operand, high: Operand) -> Number:
         return self.to("max", low).to("min", high)
 
-    def if_below(self, limit: "Operand", then: "Operand", otherwise: "Operand") -> "Number":
+    def if_below(self, limit: Operand, then: Operand, otherwise: Operand) -> Number:
         return self.writer.apply("if_below", self, limit, then, otherwise)
 
 
@@ -44,7 +44,7 @@ Operand = Number | float
 
 @dataclass(frozen=True)
 class Vector:
-    writer: "Writer"
+    writer: Writer
     handle: Any
     size: int
 

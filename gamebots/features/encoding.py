@@ -25,7 +25,7 @@ class Features(NamedTuple):
     table: Floats
 
     @classmethod
-    def within(cls, tensors: Tensors, prefix: str = "features") -> "Features":
+    def within(cls, tensors: Tensors, prefix: str = "features") -> Features:
         return cls(tensors[f"{prefix}.form"], tensors[f"{prefix}.scale"], tensors[f"{prefix}.table"])
 
     def named(self, prefix: str) -> Tensors:

@@ -21,7 +21,7 @@ class Slopes(NamedTuple):
     zeros: Floats
 
     @classmethod
-    def of(cls, shape: Shape, rows: int) -> "Slopes":
+    def of(cls, shape: Shape, rows: int) -> Slopes:
         widths = (shape.outputs, padded(shape.outputs), shape.hidden, shape.hidden)
         outputs, wide, second, first = (aligned(rows, width) for width in widths)
         return cls(outputs, wide, second, first, aligned(max(widths), shape.hidden), aligned(max(widths)))

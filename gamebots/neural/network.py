@@ -42,13 +42,13 @@ class Network(NamedTuple):
     smooth: bool
 
     @classmethod
-    def of(cls, shape: Shape, weights: Floats | None = None) -> "Network":
+    def of(cls, shape: Shape, weights: Floats | None = None) -> Network:
         """On a copy of `weights`."""
         flat = aligned(shape.size)
         if weights is not None:
             flat[:] = weights
         ends = np.cumsum([rows * columns for rows, columns in shape.layers])
-        first, second, last = map(np.reshape, np.split(flat, ends[:-1]), shape.layers)
+        first, second, last = map(np.reshape, np.split(flat, ends[:-1]), shape.layers, strict=True)
         return cls(flat, first, second, last, shape.smooth)
 
 
@@ -62,7 +62,7 @@ class Pass(NamedTuple):
     outputs: Floats
 
     @classmethod
-    def of(cls, shape: Shape, rows: int) -> "Pass":
+    def of(cls, shape: Shape, rows: int) -> Pass:
         widths = (shape.inputs, shape.hidden, shape.hidden, padded(shape.outputs))
         inputs, first, second, outputs = (aligned(rows, width) for width in widths)
         return cls(inputs, first, second, aligned(rows), outputs)

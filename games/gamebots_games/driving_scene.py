@@ -59,7 +59,7 @@ def drive(window: Window, request: Play, kind: type[Driving], rig: Rig, discrete
 
 
 class DrivingScene(Scene):
-    def __init__(self, window: Window, game: Driving, bot: "gamebots.Bot", rig: Rig, human: bool) -> None:
+    def __init__(self, window: Window, game: Driving, bot: gamebots.Bot, rig: Rig, human: bool) -> None:
         self.game, self.bot, self.rig, self.speaker = game, bot, rig, window.speaker
         self.fast = False
         self._hand_over(human)

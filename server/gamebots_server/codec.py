@@ -3,7 +3,7 @@
 import functools
 import math
 import re
-from typing import Annotated, Any, Literal, NoReturn, TypeVar
+from typing import Annotated, Any, Literal, NoReturn
 
 import msgspec
 import numpy as np
@@ -37,9 +37,9 @@ Whole = int | Annotated[float, msgspec.Meta(multiple_of=1, ge=-(2.0**63), le=2.0
 Flag = bool | Literal[0, 1] | Annotated[float, msgspec.Meta(ge=0, le=1, multiple_of=1)]
 EmptyMap = Annotated[list[None], msgspec.Meta(max_length=0)]
 Skill = Annotated[float, msgspec.Meta(ge=0, le=1)] | Literal["auto"]
-Item = TypeVar("Item")
-Rows = Annotated[list[Item], msgspec.Meta(max_length=MAX_ROWS)]  # checked before anything is allocated
-Table = Rows[Annotated[list[Item], msgspec.Meta(max_length=MAX_OBSERVATION)]]
+# These lengths are checked before anything is allocated.
+type Rows[Item] = Annotated[list[Item], msgspec.Meta(max_length=MAX_ROWS)]
+type Table[Item] = Rows[Annotated[list[Item], msgspec.Meta(max_length=MAX_OBSERVATION)]]
 AgentId = int | float | str
 Reply = dict[str, Any]
 

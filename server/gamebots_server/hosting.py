@@ -32,7 +32,7 @@ _STEADY_SECONDS = 300.0
 @dataclass(eq=False)
 class Session:
     name: str
-    host: "Host"
+    host: Host
     learns: bool
     lockstep: bool
     seen: float

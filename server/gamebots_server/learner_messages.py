@@ -1,11 +1,9 @@
 """What passes between the server and a learner's process, over its standard input and output."""
 
 from collections.abc import Iterator
-from typing import IO, TypeVar
+from typing import IO
 
 import msgspec
-
-Message = TypeVar("Message")
 
 
 class Feed(msgspec.Struct):
@@ -32,7 +30,7 @@ def write_message(pipe: IO[bytes], message: msgspec.Struct) -> None:
     pipe.flush()
 
 
-def read_messages(pipe: IO[bytes], kind: type[Message]) -> Iterator[Message]:
+def read_messages[Message](pipe: IO[bytes], kind: type[Message]) -> Iterator[Message]:
     """Until the other end closes, or dies in the middle of one."""
     while len(head := pipe.read(4)) == 4:
         size = int.from_bytes(head)

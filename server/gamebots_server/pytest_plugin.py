@@ -21,7 +21,7 @@ def gamebots_home(tmp_path_factory: pytest.TempPathFactory, monkeypatch: pytest.
 
 
 @pytest.fixture
-def gamebots_server(gamebots_home: Path, monkeypatch: pytest.MonkeyPatch) -> Iterator["RunningServer"]:
+def gamebots_server(gamebots_home: Path, monkeypatch: pytest.MonkeyPatch) -> Iterator[RunningServer]:
     """A server for that home on a free port. GAMEBOTS_ADDRESS sends the game under test to it."""
     from gamebots_server.testing import running_server
 
@@ -31,7 +31,7 @@ def gamebots_server(gamebots_home: Path, monkeypatch: pytest.MonkeyPatch) -> Ite
 
 
 @pytest.fixture
-def gamebots_lab(gamebots_home: Path) -> "Lab":
+def gamebots_lab(gamebots_home: Path) -> Lab:
     """Runs commands in that home, and asserts that a bot beats another or that a game is learnable."""
     from gamebots_server.testing import Lab
 

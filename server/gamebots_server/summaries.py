@@ -27,7 +27,7 @@ def summary(name: str, card: Card | GamebotsError) -> Summary:
     }
 
 
-def summaries(cards: Mapping[str, Card | GamebotsError], hosts: Mapping[str, "Host"]) -> list[Summary]:
+def summaries(cards: Mapping[str, Card | GamebotsError], hosts: Mapping[str, Host]) -> list[Summary]:
     """Of the stored bots and the open ones, by name."""
     bots = {name: summary(name, card) for name, card in cards.items()}
     for name, host in hosts.items():

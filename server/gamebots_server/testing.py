@@ -64,7 +64,7 @@ class Lab:
         )
         try:
             return json.loads(finished.stdout.splitlines()[-1])  # the game may have printed before it
-        except (IndexError, json.JSONDecodeError):
+        except IndexError, json.JSONDecodeError:
             raise GamebotsError(f"gamebots {' '.join(arguments)} failed:\n{finished.stderr}") from None
 
     def assert_beats(

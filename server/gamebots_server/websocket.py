@@ -66,7 +66,7 @@ class Bridge:
             thread.join()
             loop.close()
 
-    async def _serve(self, stop: "asyncio.Future[None]") -> None:
+    async def _serve(self, stop: asyncio.Future[None]) -> None:
         async with serve(
             self._relay,
             sock=self._listener,

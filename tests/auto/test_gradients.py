@@ -16,7 +16,7 @@ ROWS = 5
 
 def model(shape, weights, inputs):
     ends = np.cumsum([rows * columns for rows, columns in shape.layers])
-    first, second, last = map(np.reshape, np.split(weights, ends[:-1]), shape.layers)
+    first, second, last = map(np.reshape, np.split(weights, ends[:-1]), shape.layers, strict=True)
     for layer in (first, second):
         inputs = inputs @ layer[:-1] + layer[-1]
         inputs = inputs / 2 + np.sqrt(inputs**2 / 4 + CORNER * shape.smooth)

@@ -29,7 +29,7 @@ def test_copies_train_one_bot_repeatably_and_are_stopped(cli, launches):
     assert first[1] != second[1]
     assert first[2:] == second[2:] == ["lockstep", "1"]
     started = {int(launch[0]) for launch in launches()}
-    assert all(is_gone(process) for process in psutil.process_iter() if process.pid in started)
+    eventually(lambda: all(is_gone(process) for process in psutil.process_iter() if process.pid in started))
 
 
 def test_match_and_eval_freeze_the_bots_and_relaunch_a_game_that_ends(cli, launches):

@@ -118,7 +118,7 @@ class Auto(Learner):
         )
 
     def _remember(self, steps: Steps, fresh: bool) -> None:
-        missing = steps.life.max(initial=0) + 1 - len(self._latest)
+        missing = int(steps.life.max(initial=0)) + 1 - len(self._latest)
         if missing > 0:
             self._latest = np.pad(self._latest, (0, missing), constant_values=-1)
         moments = self.policy.tensors["moments"]

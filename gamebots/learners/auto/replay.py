@@ -25,7 +25,7 @@ class Replay(NamedTuple):
     counts: Ints
 
     @classmethod
-    def empty(cls, capacity: int, width: int) -> "Replay":
+    def empty(cls, capacity: int, width: int) -> Replay:
         records = np.zeros((capacity, width), np.float32)
         successor, shown = np.zeros((2, capacity), np.int64)
         return cls(records, successor, np.zeros(capacity), shown, np.zeros(5, np.int64))

@@ -105,7 +105,7 @@ class FiniteActions(NamedTuple):
     axes: Doubles  # per entry of an action, rows: its lowest value, the gap between values, their number
 
     @classmethod
-    def of(cls, spaces: Spaces, levels: int) -> "FiniteActions":
+    def of(cls, spaces: Spaces, levels: int) -> FiniteActions:
         low, high = spaces.bounds.astype(float)
         counts = [levels] * spaces.continuous + list(spaces.choices)
         lowest = [*low, *[0] * len(spaces.choices)]

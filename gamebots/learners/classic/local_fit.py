@@ -26,7 +26,7 @@ class Memory(NamedTuple):
     sharpness: float  # of the kernel exp(-sharpness distance^2)
 
     @classmethod
-    def of(cls, points: Floats, values: Floats, fitted: int, neighbours: int, bandwidth: float) -> "Memory":
+    def of(cls, points: Floats, values: Floats, fitted: int, neighbours: int, bandwidth: float) -> Memory:
         """The first `fitted` coordinates enter the regression. Any others only keep points apart."""
         room = len(values)
         return cls(

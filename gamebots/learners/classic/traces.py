@@ -21,13 +21,13 @@ class Traces(NamedTuple):
     incoming: Floats  # per weight, and zero between steps: it lets one pass merge new features in
 
     @classmethod
-    def empty(cls, weights: int, active: int, decay: float) -> "Traces":
+    def empty(cls, weights: int, active: int, decay: float) -> Traces:
         steps = math.log(_FADED) / math.log(min(max(decay, 1e-9), 1 - 1e-9))
         room = active + min(weights, _MOST_ENTRIES, active * math.ceil(min(steps, _LONGEST)))
         keys, amounts = np.zeros((0, room), np.int32), np.zeros((0, room), np.float32)
         return cls(keys, amounts, np.zeros(0, np.int64), np.zeros(weights, np.float32))
 
-    def for_lives(self, lives: int) -> "Traces":
+    def for_lives(self, lives: int) -> Traces:
         if lives <= len(self.counts):
             return self
         keys, amounts, counts = (with_room(table, lives) for table in self[:3])

@@ -49,7 +49,7 @@ class QuadraticQ:
     least_curvature: float = 0.0  # least squares does not keep H positive definite, so acting floors it
 
     @classmethod
-    def zero(cls, actions: Actions, features: int, slope_features: int | None = None) -> "QuadraticQ":
+    def zero(cls, actions: Actions, features: int, slope_features: int | None = None) -> QuadraticQ:
         slope_features = features if slope_features is None else slope_features
         count = features + actions.slopes * slope_features + len(actions.pairs[0])
         return cls(actions, features, slope_features, np.zeros(count))

@@ -24,7 +24,7 @@ class Trainee(NamedTuple):
     slopes: Slopes
 
     @classmethod
-    def of(cls, shape: Shape, network: Network, moments: Floats, rows: int) -> "Trainee":
+    def of(cls, shape: Shape, network: Network, moments: Floats, rows: int) -> Trainee:
         return cls(network, Network.of(shape), moments, Pass.of(shape, rows), Slopes.of(shape, rows))
 
 

@@ -86,7 +86,7 @@ class ArenaScene(Scene):
     followed: int  # the seat whose view is shown
     _dealt: float  # by the average bot, when the curve was last given a result
 
-    def __init__(self, window: Window, view: FirstPerson, bot: "gamebots.Bot", request: Play) -> None:
+    def __init__(self, window: Window, view: FirstPerson, bot: gamebots.Bot, request: Play) -> None:
         self.view, self.bot, self.speaker = view, bot, window.speaker
         self.hands = Hands()
         self.curve = LearningCurve("A bot's damage a minute", span=(0, 200), memory=6)

@@ -45,7 +45,7 @@ class News:
 
 
 class Session:
-    def __init__(self, near: str, far: str, games: int, seed: int, bot: "Bot | None" = None) -> None:
+    def __init__(self, near: str, far: str, games: int, seed: int, bot: Bot | None = None) -> None:
         self.pairing = self.names = near, far  # `names` differs from it only while the person is teaching
         self.teaching = False  # the person plays in the bot's body
         self._courts = Courts(1, 2, games, self._drill)

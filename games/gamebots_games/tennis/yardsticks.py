@@ -50,7 +50,7 @@ def drill_rates(player: Player, feeds: int) -> tuple[float, float]:
     while going.any():
         game.step(player(game.frame.obs))
         reached += game.players["struck"][going, 0].sum()
-        returned += game.frame.score[going].sum()
+        returned += float(game.frame.score[going].sum())
         going &= game.frame.ending == 0
     return reached / feeds, returned / feeds
 

@@ -14,7 +14,7 @@ _NAMES: dict[Skill, str] = {"auto": "Auto", 0.1: "Easy", 0.4: "Medium", 0.7: "Ha
 
 
 class Difficulty:
-    def __init__(self, bot: "Bot", chosen: Skill) -> None:
+    def __init__(self, bot: Bot, chosen: Skill) -> None:
         self.bot, self.chosen = bot, chosen
         self._names = _NAMES if chosen in _NAMES else _NAMES | {chosen: f"Skill {chosen:.0%}"}
         self._in_force: Skill = 1.0

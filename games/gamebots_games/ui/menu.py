@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TypeVar
 
 import pygame
 
@@ -11,7 +10,6 @@ from gamebots_games.ui.canvas import ACCENT, FAINT, INK, MUTED, NIGHT, Box, Canv
 from gamebots_games.ui.inputs import Inputs
 
 Controls = Sequence[tuple[str, str]]  # the keys, and what they do
-Value = TypeVar("Value")
 
 _WIDE, _ROW, _HEAD, _PAD = 460, 42, 104, 22
 
@@ -30,7 +28,7 @@ def button(label: str, action: Callable[[], object]) -> Item:
     return Item(label, lambda _: action())
 
 
-def setting(
+def setting[Value](
     label: str, values: dict[Value, str], get: Callable[[], Value], put: Callable[[Value], object]
 ) -> Item:
     """A row that goes round `values`, each with its name."""

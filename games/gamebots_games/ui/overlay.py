@@ -32,7 +32,7 @@ _REMEMBERED = 300  # values
 class Overlay:
     """Follows one agent. Values are asked of the server only while it is shown."""
 
-    def __init__(self, bot: "Bot", spaces: Spaces) -> None:
+    def __init__(self, bot: Bot, spaces: Spaces) -> None:
         self.bot, self.spaces = bot, spaces
         self.shown = False
         self.senses: Senses = dict.fromkeys(spaces.observation_names, 0.0)

@@ -54,7 +54,7 @@ class Speaker:
             with hushed():
                 pygame.mixer.init(SAMPLE_RATE, -16, 2, 512, allowedchanges=0)
             pygame.mixer.set_num_channels(24)
-        except (pygame.error, NotImplementedError):
+        except pygame.error, NotImplementedError:
             self.present = False
         else:
             self.present = True

@@ -8,7 +8,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from functools import partial
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import pygame
 from pygame._sdl2 import controller
@@ -22,8 +22,6 @@ from gamebots_games.ui.hush import hushed
 from gamebots_games.ui.inputs import PAD_B, PAD_START, Inputs
 from gamebots_games.ui.menu import Controls, Item, Menu, button, draw_controls, setting
 from gamebots_games.ui.sound import Speaker, tone
-
-Result = TypeVar("Result")
 
 FRAME_RATE = 60
 _LONGEST_CATCH_UP = 0.06  # seconds: beyond this a slow machine gets a slow game, not a frozen one
@@ -82,13 +80,13 @@ class Window:
                 connecting.add_done_callback(_close_bot)
         return kind in (_Closed, KeyboardInterrupt)
 
-    def load(self, message: str, work: Callable[[], Result]) -> Result:
+    def load[Result](self, message: str, work: Callable[[], Result]) -> Result:
         """Do slow work in the background, behind a progress message. The work must not draw text."""
         return self._wait(message, _in_background(work))
 
-    def prepare(
+    def prepare[Result](
         self, build: Callable[[], Result], request: Play, spaces: Spaces, every: int = 1
-    ) -> "tuple[Result, gamebots.Bot]":
+    ) -> tuple[Result, gamebots.Bot]:
         """Build the rules while the bot connects. `build` should run each kernel once, to compile it."""
         options: dict[str, Any] = {
             "address": request.server,
@@ -172,7 +170,7 @@ class Window:
         # The display's surface changes size under us.
         self.canvas = Canvas(pygame.display.get_surface() or self.canvas.surface)
 
-    def _wait(self, message: str, work: Future[Result]) -> Result:
+    def _wait[Result](self, message: str, work: Future[Result]) -> Result:
         finished = threading.Event()
         work.add_done_callback(lambda _: finished.set())
         while not finished.wait(1 / 20):
@@ -198,7 +196,7 @@ class Window:
         pygame.display.flip()
 
 
-def _close_bot(connecting: "Future[gamebots.Bot]") -> None:
+def _close_bot(connecting: Future[gamebots.Bot]) -> None:
     if not connecting.exception():
         connecting.result().close()
 
@@ -226,7 +224,7 @@ def _open_display(game: str, title: str) -> pygame.Surface:
         ) from None
 
 
-def _in_background(work: Callable[[], Result]) -> Future[Result]:
+def _in_background[Result](work: Callable[[], Result]) -> Future[Result]:
     """On a daemon thread, unlike an executor's, so that quitting need not wait for a compiler."""
     future: Future[Result] = Future()
 

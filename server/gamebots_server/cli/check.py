@@ -81,7 +81,7 @@ def check(
     _report(inspection, as_json)
 
 
-def _report(inspection: "Inspection", as_json: bool) -> None:
+def _report(inspection: Inspection, as_json: bool) -> None:
     from gamebots_server.checking.findings import findings
 
     if not inspection.messages:

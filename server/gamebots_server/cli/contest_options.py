@@ -53,7 +53,7 @@ def bot_name(bot: str | None, game: str | None) -> str:
     return bot or default_bot_name(game or "")
 
 
-def read_named_bot(home: "Home", text: str) -> "StoredBot":
+def read_named_bot(home: Home, text: str) -> StoredBot:
     """A bot's name, a bot file, or NAME@NUMBER for a snapshot."""
     name, _, number = text.rpartition("@")
     if not (number.isdecimal() and is_bot_name(name)):

@@ -87,7 +87,7 @@ def evaluate(
 def _scores(
     game: str,
     options: list[str] | None,
-    home: "Home",
+    home: Home,
     name: str,
     seeds: range,
     skill: float,

@@ -96,7 +96,7 @@ def check_access(bind: str, keys: bool, home: Home) -> None:
         )
 
 
-def _wanted_bridge(websocket: bool, port: int | None, origins: list[str] | None) -> "Bridge | None":
+def _wanted_bridge(websocket: bool, port: int | None, origins: list[str] | None) -> Bridge | None:
     if not websocket:
         if origins or port is not None:
             raise GamebotsError("--origin and --websocket-port need --websocket.")
@@ -104,7 +104,7 @@ def _wanted_bridge(websocket: bool, port: int | None, origins: list[str] | None)
     return _bridge(WEBSOCKET_PORT if port is None else port, origins or [])
 
 
-def _bridge(port: int, origins: list[str]) -> "Bridge":
+def _bridge(port: int, origins: list[str]) -> Bridge:
     try:
         from gamebots_server.websocket import Bridge
     except ModuleNotFoundError as error:
@@ -112,5 +112,5 @@ def _bridge(port: int, origins: list[str]) -> "Bridge":
     return Bridge(port, origins)
 
 
-def _browser_lines(bridge: "Bridge | None") -> list[str]:
+def _browser_lines(bridge: Bridge | None) -> list[str]:
     return [f"Browsers connect to {bridge.address}"] if bridge else []

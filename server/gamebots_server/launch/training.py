@@ -83,7 +83,7 @@ class LaunchedVenue:
     def __init__(self, launch: Launch, name: str, study: Study, seed: int) -> None:
         self._launch, self._name, self._card, self._seed = launch, name, study.card, seed
 
-    def train(self, study: Study, pick: Pick, steps: int) -> Generator[None, None, None]:
+    def train(self, study: Study, pick: Pick, steps: int) -> Generator[None]:
         goal, seed = study.card.steps + steps, training_seed([self._seed, study.card.steps])
         with Troupe(self._launch, self._name, seed, learn=True) as troupe:
             referees = [Referee() for _ in troupe.copies]

@@ -64,7 +64,7 @@ class Grounds:
         self._pitches, self._rows = pitches, pitches.rows()
         self._rounds = 0
 
-    def train(self, study: Study, pick: Pick, steps: int) -> Generator[None, None, None]:
+    def train(self, study: Study, pick: Pick, steps: int) -> Generator[None]:
         """Each round is played by the policy of the round before, so that load cannot change the result."""
         learner, rows, goal = study.learner, sum(self._rows), study.card.steps + steps
         # A learner that wants its steps a few at a time must not act on a policy that is long out of date.

@@ -28,7 +28,7 @@ class Exam(NamedTuple):
 
 
 class Venue(Protocol):
-    def train(self, study: Study, pick: Pick, steps: int) -> Generator[None, None, None]:
+    def train(self, study: Study, pick: Pick, steps: int) -> Generator[None]:
         """Give the learner about that many steps, yielding wherever the run may be saved or stopped."""
 
     def exam(self, policy: Policy, examiners: Sequence[Player], seed: int) -> Exam: ...

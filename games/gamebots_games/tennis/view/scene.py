@@ -39,7 +39,7 @@ def play(window: Window, request: Play) -> None:
 
 
 class Tennis(Scene):
-    def __init__(self, window: Window, request: Play, bot: "gamebots.Bot") -> None:
+    def __init__(self, window: Window, request: Play, bot: gamebots.Bot) -> None:
         self._window, self.bot, self._seed = window, bot, request.seed
         chosen = request.options.opponent
         self._level, self._games = chosen if chosen in LEVELS else "club", request.options.games
