@@ -12,8 +12,19 @@ from gamebots.arrays import Floats, Ints
 from gamebots.compiled import kernel
 from gamebots.neural.actor import softmax
 
-AT_BOUND = 1 - 1e-5
-_ROOT_TAU = math.sqrt(2 * math.pi)
+AT_BOUND = np.float32(1 - 1e-5)
+_LOG_ROOT_TAU = math.log(2 * math.pi) / 2
+_ONE = np.float32(1)
+_ABOVE = np.array([6.283788, 18.785543, 28.475241, 17.923275], np.float32)
+_BELOW = np.array([6.284153, 17.768192, 22.46336], np.float32)
+
+
+@kernel
+def _hazard(x: np.float32) -> np.float32:
+    """The normal density at x >= 0, over the probability beyond x. A fit, good to one part in 100,000."""
+    x = min(x, np.float32(1e4))
+    above = (((x + _ABOVE[0]) * x + _ABOVE[1]) * x + _ABOVE[2]) * x + _ABOVE[3]
+    return above / (((x + _BELOW[0]) * x + _BELOW[1]) * x + _BELOW[2])
 
 
 @kernel
@@ -26,21 +37,17 @@ def log_likelihood(
     the probability of each option.
     """
     continuous = len(spread)
-    exponent, factor = 0.0, 1.0
+    exponent, factor = -continuous * _LOG_ROOT_TAU, 1.0
     for i in range(continuous):
-        shrink = np.float32(1) / np.sqrt(np.float32(1) + outputs[i] * outputs[i])
-        away = (taken[i] - outputs[i] * shrink) / spread[i]
-        if abs(taken[i]) < AT_BOUND:
-            exponent -= 0.5 * away * away
-            factor /= _ROOT_TAU * spread[i]
-            pull, spread_slope[i] = away, away * away - np.float32(1)
-        else:
-            beyond = min(abs(away), np.float32(12))
-            tail = np.float32(0.5) * math.erfc(beyond * np.float32(math.sqrt(0.5)))
-            hazard = np.exp(np.float32(-0.5) * beyond * beyond) / (np.float32(_ROOT_TAU) * tail)
-            factor *= float(tail)
-            pull, spread_slope[i] = hazard * taken[i], hazard * beyond
-        slope[i] = pull / spread[i] * shrink * shrink * shrink
+        shrink, sharpness = _ONE / np.sqrt(_ONE + outputs[i] * outputs[i]), _ONE / spread[i]
+        away = (taken[i] - outputs[i] * shrink) * sharpness
+        # Both cases are worked out, as a branch that cannot be predicted costs more.
+        inside, hazard = abs(taken[i]) < AT_BOUND, _hazard(abs(away))
+        pull = away if inside else hazard * taken[i]
+        exponent -= 0.5 * float(away * away)
+        factor *= float(sharpness if inside else _ONE / hazard)
+        slope[i] = pull * sharpness * shrink * shrink * shrink
+        spread_slope[i] = pull * away - np.float32(inside)
         if not 1e-100 < factor < 1e100:
             exponent, factor = exponent + math.log(factor), 1.0
     first, mask_at = continuous, len(choices)

@@ -1,6 +1,7 @@
 """How `ppo` acts."""
 
 import math
+from statistics import NormalDist
 from typing import Annotated
 
 import numpy as np
@@ -14,6 +15,9 @@ from gamebots.learner import Settings, Turn
 from gamebots.learners.ppo.likelihood import log_likelihood
 from gamebots.neural.actor import ActorPolicy, choose, softmax, to_bounds
 from gamebots.spaces import Spaces
+
+# Equally likely normal values: looking one up is ten times quicker than making one.
+_NORMALS = np.array([NormalDist().inv_cdf((i + 0.5) / 2048) for i in range(2048)], np.float32)
 
 
 class PpoSettings(Settings, frozen=True):
@@ -57,7 +61,8 @@ def _act(
         choose(action, output, mask[row], choices)
         if explore:
             for i in range(continuous):
-                action[i] = taken[i] = min(max(action[i] + spread[i] * chance.normal(rng), -1.0), 1.0)
+                noise = spread[i] * _NORMALS[chance.below(rng, len(_NORMALS))]
+                action[i] = taken[i] = min(max(action[i] + noise, np.float32(-1)), np.float32(1))
             for i in range(mask.shape[1]):
                 taken[action_size + i] = mask[row, i]
             first = 0

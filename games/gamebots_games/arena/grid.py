@@ -28,12 +28,9 @@ def cast(tiles: Bytes, x: float, y: float, dx: float, dy: float, limit: float) -
         length = min(next_x, next_y)
         if length >= limit:
             return limit
-        if next_x < next_y:
-            column += step_x
-            next_x += stride_x
-        else:
-            row += step_y
-            next_y += stride_y
+        across = next_x < next_y  # multiplied in, as a branch on it could not be predicted
+        column, next_x = column + across * step_x, next_x + across * stride_x
+        row, next_y = row + (not across) * step_y, next_y + (not across) * stride_y
         if tiles[row, column] >= COVER:
             return length
 
