@@ -4,8 +4,8 @@ python benchmarks/selfplay.py strength [tennis] [arena] [--seeds 5] [--seconds S
 python benchmarks/selfplay.py late GAME BOT_FILE
 python benchmarks/selfplay.py peer GAME PEER_PYTHON [--opponent club] [--win-rate 0.7] [--seeds 5]
 
-Runs go side by side, each held to one core. PEER_PYTHON has Stable-Baselines3, and the same versions of
-Python and NumPy as this one.
+The runs of `strength` go side by side, each held to one core. Those of `peer` take turns on every core.
+PEER_PYTHON has Stable-Baselines3, and the same versions of Python and NumPy as this one.
 """
 
 import argparse
@@ -131,12 +131,13 @@ def peer(given, folder):
     def run(side, seed):
         task = vars(given) | {"side": side, "seed": seed, "paths": roots + sys.path[1:]}
         command = [pythons[side], "-P", racer, json.dumps(task, default=str)]
-        return side, seed, json.loads(subprocess.check_output(command).splitlines()[-1])
+        return json.loads(subprocess.check_output(command).splitlines()[-1])
 
     seeds = range(given.first_seed, given.first_seed + given.seeds)
-    for side, seed, outcome in on_each_core(run, [(side, seed) for side in pythons for seed in seeds]):
-        outcomes[side].append(outcome)
-        print(side, seed, outcome, flush=True)
+    for seed in seeds:
+        for side in pythons:
+            outcomes[side].append(run(side, seed))
+            print(side, seed, outcomes[side][-1], flush=True)
     for side, runs in outcomes.items():
         if short := sum(run["win_rate"] < given.win_rate for run in runs):
             print(f"{side} ran out of time on {short} of {len(runs)} seeds, which count as that time")
@@ -172,6 +173,9 @@ def main():
     parsers[peer].add_argument("python")
     parsers[peer].add_argument("--opponent", default="club")
     parsers[peer].add_argument("--win-rate", type=float, default=0.7)
+    parsers[peer].add_argument(
+        "--peer-threads", type=int, default=1, help="2 are slower than 1"
+    )
     given = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         given.run(given, Path(folder))

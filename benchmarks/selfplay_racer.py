@@ -1,4 +1,4 @@
-"""One side of `selfplay.py peer`: PPO against a scripted player, on one core, until it wins often enough.
+"""One side of `selfplay.py peer`: PPO against a scripted player, until it wins often enough.
 
 Both sides step the same compiled rules, and are scored alike with their clocks stopped.
 """
@@ -10,7 +10,7 @@ import time
 
 TASK = json.loads(sys.argv[1])
 sys.path += TASK["paths"]  # last, so that the peer keeps its own libraries
-os.environ.update(OPENBLAS_NUM_THREADS="1", OMP_NUM_THREADS="1")
+os.environ.update(OPENBLAS_NUM_THREADS="1", OMP_NUM_THREADS=str(TASK["peer_threads"]))
 for name in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):
     os.environ.pop(name, None)
 
@@ -34,7 +34,7 @@ def ours():
         learner = StoredBot.blank(game.spaces, "ppo", {}, TASK["seed"]).learner()
         return Training(game, learner, TASK["seed"])
 
-    start().advance(10_000)  # loads the compiled code
+    start().advance(20_000)  # loads the compiled code
     training = start()
 
     def advance(steps):
@@ -82,7 +82,9 @@ def sb3():
         def act(self, turn, explore):
             turn.actions[:] = to_game(model.predict(env.normalize_obs(turn.obs), deterministic=True)[0])
 
-    torch.set_num_threads(1)
+    game.reset(range(MATCHES))  # loads the compiled code
+    game.step(np.zeros((MATCHES, spaces.action_size), np.float32))
+    torch.set_num_threads(TASK["peer_threads"])
     seen, done = (
         gymnasium.spaces.Box(-b, b, (n,)) for b, n in ((np.inf, spaces.size), (1, spaces.action_size))
     )

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
@@ -63,7 +64,11 @@ class Outcome:
 
 
 class Training:
-    """A learner that plays a game, and does all the work that it earns between steps."""
+    """A learner that plays a game, and does all the work that it earns between steps.
+
+    One that can overlap learns from each round while the next is played, on the policy of the round before.
+    So neither the load nor the number of cores changes the result.
+    """
 
     def __init__(
         self, game: Game, learner: Learner, seed: int, on_steps: Callable[[Steps], None] = lambda steps: None
@@ -75,27 +80,45 @@ class Training:
         game.reset((np.random.default_rng(seed).integers(2**20, 2**31, matches)).tolist())
         self._seats = Seats(learner.policy, matches, seed, parts=game.spaces.parts)
         self._actions: Floats | None = None
+        self._overlap = learner.overlap(matches)
+        self._acting = learner.policy.copy() if self._overlap else None
 
     def advance(self, steps: float, seconds: float = np.inf) -> None:
         """Go on until the run has taken that many steps, or lasted that long."""
-        game, learner, seats, outcome = self.game, self.learner, self._seats, self.outcome
-        started = time.perf_counter() - outcome.seconds
-        if self._actions is None:
-            self._actions = seats.answer(learner.policy, game.frame, learn=True)
-        while outcome.steps < steps and outcome.seconds < seconds:
-            due = min(learner.stride - outcome.steps % learner.stride, steps - outcome.steps)
-            while seats.lives.pending < due:
-                game.step(self._actions)
-                self._actions = seats.answer(learner.policy, game.frame, learn=True)
-                if seats.lives.fault_count:
-                    raise GamebotsError(f"The game gave a bad row: {FAULTS[seats.lives.faults.max()]}.")
-            new = seats.lives.take_steps()
-            self.on_steps(new)
-            learner.add(new)
-            outcome.steps += len(new)
-            while updates := learner.learn():
-                outcome.updates += updates
+        learner, outcome = self.learner, self.outcome
+        started, stride = time.perf_counter() - outcome.seconds, self._overlap or learner.stride
+        learning: Future[None] | None = None
+        with ThreadPoolExecutor(1) as thread:
+            while outcome.steps < steps and outcome.seconds < seconds:
+                new = self._play(min(stride - outcome.steps % stride, steps - outcome.steps))
+                self.on_steps(new)
+                if learning:
+                    learning.result()
+                learner.add(new)
+                outcome.steps += len(new)
+                if self._overlap:
+                    self._acting, learning = learner.policy.copy(), thread.submit(self._learn)
+                else:
+                    self._learn()
+                outcome.seconds = time.perf_counter() - started
+        if learning:
+            learning.result()
             outcome.seconds = time.perf_counter() - started
+
+    def _play(self, steps: float) -> Steps:
+        game, seats, policy = self.game, self._seats, self._acting or self.learner.policy
+        if self._actions is None:
+            self._actions = seats.answer(policy, game.frame, learn=True)
+        while seats.lives.pending < steps:
+            game.step(self._actions)
+            self._actions = seats.answer(policy, game.frame, learn=True)
+            if seats.lives.fault_count:
+                raise GamebotsError(f"The game gave a bad row: {FAULTS[seats.lives.faults.max()]}.")
+        return seats.lives.take_steps()
+
+    def _learn(self) -> None:
+        while updates := self.learner.learn():
+            self.outcome.updates += updates
 
 
 def next_scoring(steps: int) -> int:

@@ -1,7 +1,7 @@
 """What a learner and its policy must offer in order to be hosted."""
 
 from abc import ABC, abstractmethod
-from typing import Annotated, Any, ClassVar, NamedTuple
+from typing import Annotated, Any, ClassVar, NamedTuple, Self
 
 import msgspec
 import numpy as np
@@ -63,6 +63,11 @@ class Policy(ABC):
         self.spaces = spaces
         self.settings = settings
         self.tensors = tensors
+
+    def copy(self, **replaced: np.ndarray) -> Self:
+        """One that shares no tensor with this one."""
+        tensors = {name: tensor.copy() for name, tensor in (self.tensors | replaced).items()}
+        return type(self)(self.spaces, self.settings, tensors)
 
     @property
     def memory_size(self) -> int:
@@ -129,3 +134,14 @@ class Learner(ABC):
     def practise(self) -> int:
         """Like `learn`, for further work that is done only when a live game leaves the core idle."""
         return 0
+
+    def overlap(self, agents: int) -> int:
+        """How many steps that many agents may play, on the policy as it was, while `learn` runs in a thread.
+
+        With 0, headless training takes turns with the learner.
+        """
+        return 0
+
+    def steady_policy(self) -> Policy:
+        """What self-play keeps and rates: the policy, or one with less of the noise of its latest updates."""
+        return self.policy

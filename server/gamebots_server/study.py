@@ -41,9 +41,7 @@ class Study:
 
     def snapshot(self) -> StoredBot:
         """A copy of the policy and the learner's state as they are now."""
-        policy = self.learner.policy
-        tensors, state = copy.deepcopy((policy.tensors, self.learner.state))
-        return StoredBot(self.card, type(policy)(policy.spaces, policy.settings, tensors), state)
+        return StoredBot(self.card, self.learner.policy.copy(), copy.deepcopy(self.learner.state))
 
     def go_back_to(self, snapshot: StoredBot) -> None:
         """The counts and the stored experience stay as they are."""

@@ -1,5 +1,9 @@
 """When `ppo` has a rollout, and what it does with one."""
 
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
 import numpy as np
 
 from gamebots.arrays import Doubles, Floats, Tensors
@@ -18,12 +22,15 @@ SEEN, UPDATES, PACE, RETURN_MEAN, RETURN_SPREAD = range(5)  # the gauges; PACE i
 
 _SHORTEST_ROLLOUT = 512
 _ROLLOUT_BYTES = 128 * 2**20
-_YOUTH = (
-    500_000  # steps; before this a rollout is worth more passes and drift, as the bot has so much to learn
-)
+_LARGE_ROLLOUT = 2048  # a smaller one comes from a game whose steps are dear, and gets more passes
+_YOUTH = 500_000  # steps; before this a bot has much to learn, and a rollout is worth more passes and drift
 _MOST_YOUTH = 5.0
 _SLOWEST_PACE = 0.01
-_FORESIGHT = 8  # times the usual horizon: plentiful steps can afford the variance
+_STEADY_SHARE = 0.25  # of a run: about how much of it the steady policy averages over
+# In seconds of game time. What is near is quicker to learn, and plentiful steps can afford to look further.
+_NEAREST_SIGHT, _FURTHEST_SIGHT = 1.5, 5.0
+_UPDATES_A_SECOND_OF_SIGHT = 2000
+_SIDE_THREAD = ThreadPoolExecutor(1)
 
 
 def critic_shape(spaces: Spaces, settings: PpoSettings) -> Shape:
@@ -63,13 +70,12 @@ class Ppo(Learner):
         shape = policy.shape
         self._actor = Trainee.of(shape, policy.actor, state["actor_moments"], settings.batch)
         self._scratch = np.zeros((3, shape.outputs), np.float32)
-        given = settings.discount
-        self._discount = 1 - (1 - default_discount(spaces)) / _FORESIGHT if given is None else given
         width = record_width(spaces)
         self._records = np.zeros((_ROLLOUT_BYTES // (4 * width), width), np.float32)
         self._count = 0
         self._lesson: Lesson | None = None
         self._epochs_left, self._drift = 0, 0.0
+        self._average, self._averaged = policy.actor.weights.copy(), 0
 
     def add(self, steps: Steps) -> None:
         kept = steps.records[: len(self._records) - self._count]
@@ -82,18 +88,32 @@ class Ppo(Learner):
         assert self._lesson
         settings, gauges, steps = self.settings, self.state["gauges"], len(self._lesson.inputs)
         order = self.rng.permutation(steps)[: steps - steps % settings.batch].reshape(-1, settings.batch)
-        train_critic(self._critic, self._lesson, order, gauges[UPDATES] + 1, settings.rate / 2)
+        finish_critic = _begin(
+            steps, train_critic, self._critic, self._lesson, order, gauges[UPDATES] + 1, settings.rate / 2
+        )
         divergence = train_actor(
             self._actor, self._lesson, order, self.spaces.choice_sizes, self.policy.tensors["spread"],
             self.state["spread_moments"], self._scratch, settings.clip, settings.entropy,
             min(settings.least_noise, settings.noise), gauges[UPDATES] + 1, settings.rate * gauges[PACE],
         )  # fmt: skip
+        finish_critic()
         gauges[UPDATES] += len(order)
         self._epochs_left = 0 if divergence > 3 * self._drift else self._epochs_left - 1
         if not self._epochs_left:
             change = np.clip(self._drift / (divergence + 1e-9), 0.5, 2.0) ** 0.25
             gauges[PACE] = np.clip(gauges[PACE] * change, _SLOWEST_PACE, 1.0)
+            self._averaged += steps
+            share = min(steps / (_STEADY_SHARE * self._averaged), 1.0)
+            self._average += share * (self.policy.actor.weights - self._average)
         return len(order)
+
+    def overlap(self, agents: int) -> int:
+        steps = agents * self.settings.horizon
+        return min(steps, len(self._records) // 2) if steps > _LARGE_ROLLOUT else 0
+
+    def steady_policy(self) -> PpoPolicy:
+        """The actor's weights, averaged: each update overfits a little to the opponents of the moment."""
+        return self.policy.copy(actor=self._average)
 
     def _begin_lesson(self) -> bool:
         if self._count < _SHORTEST_ROLLOUT:
@@ -107,7 +127,8 @@ class Ppo(Learner):
         gauges[SEEN] += len(steps)
         settings = self.settings
         youth = min(max(_YOUTH / gauges[SEEN], 1.0), _MOST_YOUTH)
-        self._epochs_left, self._drift = int(settings.epochs * youth), settings.drift * youth
+        passes = max(youth * min(_LARGE_ROLLOUT / len(steps), 2.0), 1.0)
+        self._epochs_left, self._drift = round(settings.epochs * passes), settings.drift * min(youth, 2.0)
         trace = 1 - (1 - settings.trace) / min(youth, 3.0)  # a young critic deserves less trust
         self._lesson, self._count = self._prepare(steps, len(lives), trace), 0
         return True
@@ -119,6 +140,8 @@ class Ppo(Learner):
         every = 1 if self.state["gauges"][SEEN] < 50_000 else 37  # a prime, so that no seat is favoured
         rollout.unpack(records, spaces.bounds, spaces.action_size, tensors["moments"], every, inputs, taken)
 
+        finish_anchors = _begin(count, self._anchors, records, inputs, taken)
+
         following = np.empty(count, np.int64)
         rollout.link(records, np.full(lives, rollout.NO_NEXT, np.int64), following)
         last = np.flatnonzero(following == rollout.NO_NEXT)
@@ -128,17 +151,27 @@ class Ppo(Learner):
         next_values = values[following]
         next_values[last] = self._values(beyond)
         rollout.estimate_advantages(
-            records, following, values, next_values, self._discount, trace, advantages
+            records, following, values, next_values, self._discount(), trace, advantages
         )
 
-        anchors, weights = np.empty((2, count), np.float32)
-        outputs = _outputs(self._actor, inputs)
-        rollout.anchor(
-            records, outputs, taken, spaces.choice_sizes, tensors["spread"], self._scratch, anchors, weights
-        )
         standard = (advantages - advantages.mean()) / (advantages.std() + 1e-30)
         targets = self._standardise(values + advantages)
+        anchors, weights = finish_anchors()
         return Lesson(inputs, taken, anchors, (standard * weights).astype(np.float32), targets)
+
+    def _discount(self) -> float:
+        if self.settings.discount is not None:
+            return self.settings.discount
+        earned = self.state["gauges"][UPDATES] / _UPDATES_A_SECOND_OF_SIGHT
+        return default_discount(self.spaces, min(max(earned, _NEAREST_SIGHT), _FURTHEST_SIGHT))
+
+    def _anchors(self, records: Floats, inputs: Floats, taken: Floats) -> tuple[Floats, Floats]:
+        anchors, weights = np.empty((2, len(records)), np.float32)
+        rollout.anchor(
+            records, _outputs(self._actor, inputs), taken, self.spaces.choice_sizes,
+            self.policy.tensors["spread"], self._scratch, anchors, weights,
+        )  # fmt: skip
+        return anchors, weights
 
     def _values(self, inputs: Floats) -> Doubles:
         gauges = self.state["gauges"]
@@ -159,6 +192,13 @@ class Ppo(Learner):
             last[-1] += (old_mean - mean) / spread
         gauges[RETURN_MEAN], gauges[RETURN_SPREAD] = mean, spread
         return ((returns - mean) / spread).astype(np.float32)
+
+
+def _begin[Result](steps: int, work: Callable[..., Result], *arguments: Any) -> Callable[[], Result]:
+    """Calling what it returns finishes the work. The two networks share a large rollout between two cores."""
+    if steps > _LARGE_ROLLOUT:
+        return _SIDE_THREAD.submit(work, *arguments).result
+    return lambda: work(*arguments)
 
 
 def _outputs(trainee: Trainee, inputs: Floats) -> Floats:

@@ -21,14 +21,14 @@ _NORMALS = np.array([NormalDist().inv_cdf((i + 0.5) / 2048) for i in range(2048)
 
 
 class PpoSettings(Settings, frozen=True):
-    discount: Annotated[float, Meta(ge=0, lt=1, description="by default, 20 s of game time")] | None = None
+    discount: Annotated[float, Meta(ge=0, lt=1, description="by default, grows with age")] | None = None
     trace: Annotated[float, Meta(ge=0, le=1, description="lambda of the advantage estimate")] = 0.85
     hidden: Annotated[int, Meta(ge=16, le=512, multiple_of=16, description="units in each layer")] = 64
     horizon: Annotated[int, Meta(ge=1, le=4096, description="steps of each agent in a rollout")] = 32
-    epochs: Annotated[int, Meta(ge=1, le=64, description="passes over a rollout; more while young")] = 2
+    epochs: Annotated[int, Meta(ge=1, le=64, description="passes over a large rollout, once grown")] = 1
     batch: Annotated[int, Meta(ge=16, le=512, description="steps in each update")] = 256
-    rate: Annotated[float, Meta(gt=0, le=1, description="the highest step size")] = 2e-3
-    drift: Annotated[float, Meta(gt=0, le=1, description="the KL divergence that a rollout aims at")] = 0.005
+    rate: Annotated[float, Meta(gt=0, le=1, description="the highest step size")] = 1e-3
+    drift: Annotated[float, Meta(gt=0, le=1, description="the KL divergence that a rollout aims at")] = 0.015
     clip: Annotated[float, Meta(gt=0, le=1, description="how far a step's probability may move")] = 0.2
     entropy: Annotated[float, Meta(ge=0, le=1, description="the reward for staying random")] = 0.001
     noise: Annotated[float, Meta(ge=0.02, le=1, description="the first spread, in half ranges")] = 0.5

@@ -5,28 +5,20 @@ import threading
 from collections.abc import Callable
 from typing import Any
 
-from gamebots.botfile import StoredBot, replace_file
+from gamebots.botfile import replace_file
 from gamebots.contests import SCRIPTED
-from gamebots.protocol import check_spaces
-from gamebots.spaces import Spaces
-from gamebots_server.admission import check_same_bot
 from gamebots_server.cli.common import show
-from gamebots_server.home import Home
 from gamebots_server.league.report import report
 from gamebots_server.league.season import Season, Venue
 from gamebots_server.league.table import Member, Table
 from gamebots_server.tensorboard import Logs
 
-LEARNER = "ppo"
 
-
-def create_or_check(
-    home: Home, name: str, spaces: Spaces, learner: str | None, settings: dict[str, Any], seed: int
-) -> None:
-    check_spaces(spaces)
-    if not home.has(name):
-        home.create(name, StoredBot.blank(spaces, learner or LEARNER, settings, seed))
-    check_same_bot(name, home.read(name).card, spaces, learner, settings, home.option)
+def for_new_bot(learner: str | None, settings: dict[str, Any]) -> tuple[str, dict[str, Any]]:
+    """Facing many styles of play takes a larger network than facing one."""
+    if learner in (None, "ppo"):
+        return "ppo", {"hidden": 128} | settings
+    return learner or "", settings
 
 
 def run_season(

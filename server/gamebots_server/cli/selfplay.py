@@ -63,8 +63,9 @@ def selfplay(
     """
     from gamebots.contests import SCRIPTED, make_contest, script_for, sides
     from gamebots_server import shelf
-    from gamebots_server.cli.seasons import create_or_check, run_season, show_outcome
+    from gamebots_server.cli.seasons import for_new_bot, run_season, show_outcome
     from gamebots_server.cli.train import check_trainable
+    from gamebots_server.cli.training_run import create_or_check
     from gamebots_server.home import Home
     from gamebots_server.launch.training import LaunchedVenue, wishes
     from gamebots_server.launch.troupe import Launch, Troupe
@@ -90,6 +91,8 @@ def selfplay(
             script_for(sample, level)
         spaces, levels = sample.spaces, list(sample.levels)
     with shelf.claimed(bots, name), contextlib.ExitStack() as stack:
+        if not bots.has(name):
+            learner, given = for_new_bot(learner, given)
         create_or_check(bots, name, spaces, learner, given, seed)
         archive = Archive(bots.folder(name), game or name)
         archive.table.admit_scripts(levels)

@@ -58,7 +58,8 @@ def train(
     from gamebots.compiled import load_compiler
     from gamebots.headless import SCORING_SEEDS, episode_scores, next_scoring
     from gamebots.searching import start_training
-    from gamebots_server.cli.training_run import Trainer, open_study, run_and_keep_best, run_until
+    from gamebots_server.cli.training_run import Trainer, create_or_check, run_and_keep_best, run_until
+    from gamebots_server.study import Study
 
     check_game_or_run(game, run, copies, matches=matches, with_=options)
     bots, name = Home(home), bot_name(bot, game)
@@ -75,7 +76,8 @@ def train(
         training: Trainer
         if run is None:
             stop = stack.enter_context(stop_requests())
-            study = open_study(bots, name, exam.spaces, learner, pairs(settings), seed)
+            create_or_check(bots, name, exam.spaces, learner, pairs(settings), seed)
+            study = Study(bots.folder(name))
             played = info.make(matches or study.learner.matches, game_options)
             load_compiler()
             # A resumed bot plays new matches, not those that it has learned from.
@@ -96,7 +98,8 @@ def train(
             stop = stack.enter_context(stop_requests())
             if is_new:
                 learner, given = wishes(hello, learner, given)
-            study = open_study(bots, name, hello.spaces, learner, given, seed)
+            create_or_check(bots, name, hello.spaces, learner, given, seed)
+            study = Study(bots.folder(name))
             training = LaunchedTraining(launch, troupe, name, study)
             score, schedule = training.score, training.next_scoring
         if run is None and steps and until is None:

@@ -3,7 +3,7 @@
 import math
 import threading
 from collections.abc import Callable
-from typing import Protocol
+from typing import Any, Protocol
 
 from gamebots.botfile import StoredBot
 from gamebots.game import Game
@@ -25,15 +25,14 @@ class Trainer(Protocol):
     def advance(self, steps: float, seconds: float) -> None: ...
 
 
-def open_study(
-    home: Home, name: str, spaces: Spaces, learner: str | None, settings: dict[str, str], seed: int
-) -> Study:
-    """Create the bot, or check that it fits. The caller has claimed it."""
+def create_or_check(
+    home: Home, name: str, spaces: Spaces, learner: str | None, settings: dict[str, Any], seed: int
+) -> None:
+    """The caller has claimed the bot."""
     check_spaces(spaces)
     if not home.has(name):
         home.create(name, StoredBot.blank(spaces, learner or DEFAULT_LEARNER, settings, seed))
     check_same_bot(name, home.read(name).card, spaces, learner, settings, home.option)
-    return Study(home.folder(name))
 
 
 def run_and_keep_best(

@@ -82,11 +82,11 @@ class Season:
         return lambda: self._player(str(self._rng.choice(list(odds), p=list(odds.values()))))
 
     def _rate_snapshot(self, venue: Venue) -> Member:
-        table, learner = self.table, self.study.learner
-        member = self.archive.add_snapshot(StoredBot(self.study.card, learner.policy, learner.state))
+        table, policy = self.table, self.study.learner.steady_policy()
+        member = self.archive.add_snapshot(StoredBot(self.study.card, policy, self.study.learner.state))
         examiners = table.examiners(member.name, _EXAMINERS, self._rng)
         seed = int(self._rng.integers(2**20, 2**31))
-        exam = venue.exam(learner.policy, [self._player(name) for name in examiners], seed)
+        exam = venue.exam(policy, [self._player(name) for name in examiners], seed)
         pairs = zip(examiners, exam.results, strict=True)
         table.record_all([(member.name, name, result) for name, own in pairs for result in own], self._rng)
         table.exam_decisions = exam.decisions
