@@ -28,7 +28,7 @@ _MOST_YOUTH = 5.0
 _SLOWEST_PACE = 0.01
 _STEADY_SHARE = 0.25  # of a run: about how much of it the steady policy averages over
 # In seconds of game time. What is near is quicker to learn, and plentiful steps can afford to look further.
-_NEAREST_SIGHT, _FURTHEST_SIGHT = 1.5, 5.0
+_NEAREST_SIGHT, _FURTHEST_SIGHT = 1.5, 20.0
 _UPDATES_A_SECOND_OF_SIGHT = 2000
 _SIDE_THREAD = ThreadPoolExecutor(1)
 

@@ -13,12 +13,15 @@ from gamebots_server.league.season import Season, Venue
 from gamebots_server.league.table import Member, Table
 from gamebots_server.tensorboard import Logs
 
+# Many styles of play take a larger network than one does. A bot that stays noisy is a more varied opponent to
+# itself, which readies it for strangers, and the shorter trace keeps that noise out of its advantages.
+_PPO_IN_A_LEAGUE = {"hidden": 128, "entropy": 0.01, "trace": 0.7}
+
 
 def for_new_bot(learner: str | None, settings: dict[str, Any]) -> tuple[str, dict[str, Any]]:
-    """Facing many styles of play takes a larger network than facing one."""
-    if learner in (None, "ppo"):
-        return "ppo", {"hidden": 128} | settings
-    return learner or "", settings
+    if learner is None or learner == "ppo":
+        return "ppo", _PPO_IN_A_LEAGUE | settings
+    return learner, settings
 
 
 def run_season(

@@ -11,7 +11,6 @@ from gamebots.contests import DRAW, LOSS, SCRIPTED, WIN
 MOST_SNAPSHOTS = 64  # kept on disk; past it the most crowded stretch of the run loses one
 _MODEL = PlackettLuce(tau=0.0)  # members are frozen, so their skill does not drift
 _SUREST = 0.5  # a rating must stay able to move when better evidence comes
-_SCRIPTED_SHARE = 0.25
 _RANKS = {WIN: [0.0, 1.0], DRAW: [0.0, 0.0], LOSS: [1.0, 0.0]}
 
 
@@ -92,15 +91,14 @@ class Table(msgspec.Struct):
     def sparring_odds(self) -> dict[str, float]:
         """The more the newest snapshot loses to a member, the more it is played. None is ever forgotten.
 
-        Scripted players get a quarter of the play, even once they are always beaten. Snapshots share one
-        style, and among themselves can settle into a caution that anybody else would punish.
+        Scripted players get half of the play, even once they are always beaten. Snapshots share one style,
+        and among themselves can settle into a caution that anybody else would punish.
         """
         newest, odds = self.snapshots[-1].name, dict[str, float]()
-        for scripted, share in ((True, _SCRIPTED_SHARE), (False, 1 - _SCRIPTED_SHARE)):
+        for scripted in (True, False):
             if names := [member.name for member in self.pool if member.scripted == scripted]:
                 trouble = np.array([(1 - self.chance(newest, name)) ** 2 + 1e-300 for name in names])
-                within = 0.9 * trouble / trouble.sum() + 0.1 / len(names)
-                odds |= dict(zip(names, share * within, strict=True))
+                odds |= dict(zip(names, 0.9 * trouble / trouble.sum() + 0.1 / len(names), strict=True))
         return {name: float(odd / sum(odds.values())) for name, odd in odds.items()}
 
     def examiners(self, name: str, count: int, rng: np.random.Generator) -> list[str]:
