@@ -40,6 +40,15 @@ def test_a_seed_and_a_step_budget_give_one_bot(cli):
     assert one.table.members["2"].results == again.table.members["2"].results
 
 
+def test_what_the_user_sets_outranks_the_leagues_settings_and_a_bot_keeps_its_own(cli):
+    cli("selfplay", "duel:Duel", "--bot", "new", "--set", "hidden=32", *SHORT)
+    cli("train", "duel:Duel", "--bot", "old", "--learner", "ppo", "--steps", 100)
+    cli("selfplay", "duel:Duel", "--bot", "old", *SHORT)
+    new, old = (read_bot(cli.home / "bots" / it / "bot.safetensors").card.settings for it in ("new", "old"))
+    assert (new["hidden"], new["entropy"]) == (32, 0.01)
+    assert (old["hidden"], old["entropy"]) == (64, 0.001)
+
+
 def test_a_run_resumes_and_a_collapse_costs_nothing(cli):
     [_, good], before = cli("bots", "snapshots", "champion"), bot_file(cli)
     # With the reward reversed, the learner unlearns the game.

@@ -166,6 +166,37 @@ def test_one_seed_gives_one_bot_and_a_saved_one_goes_on(tmp_path):
     assert quiz_score(resumed.policy) > max(quiz_score(bot.policy), -0.15)
 
 
+def test_a_large_rollout_is_learned_during_play_and_pauses_change_nothing():
+    bots = [StoredBot.blank(Quiz.spaces, "ppo", {}, 0) for _ in range(2)]
+    straight, paused = (Training(Quiz(128), bot.learner(), 0) for bot in bots)
+    assert straight.learner.overlap(128) == 128 * 32
+    assert straight.learner.overlap(32) == 0
+    straight.advance(100_000)
+    while paused.outcome.steps < 100_000:
+        paused.advance(100_000, seconds=paused.outcome.seconds + 1e-9)
+    assert paused.outcome.updates == straight.outcome.updates
+    assert np.array_equal(*(bot.policy.tensors["actor"] for bot in bots))
+    assert quiz_score(bots[0].policy) > -0.12
+
+
+def test_a_failure_while_learning_during_play_reaches_the_caller(monkeypatch):
+    learner = StoredBot.blank(Quiz.spaces, "ppo", {}, 0).learner()
+    monkeypatch.setattr(learner, "learn", lambda: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        Training(Quiz(128), learner, 0).advance(1)
+
+
+def test_the_steady_policy_plays_as_well_and_moves_less():
+    learner = StoredBot.blank(Quiz.spaces, "ppo", {}, 0).learner()
+    training, seen = Training(Quiz(32), learner, 0), []
+    for steps in (50_000, 52_000):
+        training.advance(steps)
+        seen.append([policy.tensors["actor"] for policy in (learner.steady_policy(), learner.policy.copy())])
+    steady, latest = np.linalg.norm(np.subtract(*seen), axis=1)
+    assert 0 < steady < 0.6 * latest
+    assert quiz_score(learner.steady_policy()) > -0.12
+
+
 def test_it_learns_when_hosted_where_the_acting_policy_lags(server):
     game = Quiz(64)
     game.reset([0])

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from gamebots.arrays import Doubles, Floats, Tensors
-from gamebots.horizon import default_discount
+from gamebots.horizon import LOOK_AHEAD_SECONDS, default_discount
 from gamebots.learner import Learner
 from gamebots.learners.ppo import rollout
 from gamebots.learners.ppo.policy import PpoPolicy, PpoSettings
@@ -28,7 +28,7 @@ _MOST_YOUTH = 5.0
 _SLOWEST_PACE = 0.01
 _STEADY_SHARE = 0.25  # of a run: about how much of it the steady policy averages over
 # In seconds of game time. What is near is quicker to learn, and plentiful steps can afford to look further.
-_NEAREST_SIGHT, _FURTHEST_SIGHT = 1.5, 20.0
+_FURTHEST_SIGHT = 20.0
 _UPDATES_A_SECOND_OF_SIGHT = 2000
 _SIDE_THREAD = ThreadPoolExecutor(1)
 
@@ -163,7 +163,7 @@ class Ppo(Learner):
         if self.settings.discount is not None:
             return self.settings.discount
         earned = self.state["gauges"][UPDATES] / _UPDATES_A_SECOND_OF_SIGHT
-        return default_discount(self.spaces, min(max(earned, _NEAREST_SIGHT), _FURTHEST_SIGHT))
+        return default_discount(self.spaces, min(max(earned, LOOK_AHEAD_SECONDS), _FURTHEST_SIGHT))
 
     def _anchors(self, records: Floats, inputs: Floats, taken: Floats) -> tuple[Floats, Floats]:
         anchors, weights = np.empty((2, len(records)), np.float32)

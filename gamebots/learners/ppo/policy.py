@@ -27,7 +27,7 @@ class PpoSettings(Settings, frozen=True):
     horizon: Annotated[int, Meta(ge=1, le=4096, description="steps of each agent in a rollout")] = 32
     epochs: Annotated[int, Meta(ge=1, le=64, description="passes over a large rollout, once grown")] = 1
     batch: Annotated[int, Meta(ge=16, le=512, description="steps in each update")] = 256
-    rate: Annotated[float, Meta(gt=0, le=1, description="the highest step size")] = 1e-3
+    rate: Annotated[float, Meta(gt=0, le=1, description="the highest step size")] = 2e-3
     drift: Annotated[float, Meta(gt=0, le=1, description="the KL divergence that a rollout aims at")] = 0.015
     clip: Annotated[float, Meta(gt=0, le=1, description="how far a step's probability may move")] = 0.2
     entropy: Annotated[float, Meta(ge=0, le=1, description="the reward for staying random")] = 0.001

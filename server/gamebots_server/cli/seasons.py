@@ -15,7 +15,7 @@ from gamebots_server.tensorboard import Logs
 
 # Many styles of play take a larger network than one does. A bot that stays noisy is a more varied opponent to
 # itself, which readies it for strangers, and the shorter trace keeps that noise out of its advantages.
-_PPO_IN_A_LEAGUE = {"hidden": 128, "entropy": 0.01, "trace": 0.7}
+_PPO_IN_A_LEAGUE = {"hidden": 128, "entropy": 0.01, "trace": 0.5, "rate": 0.001}
 
 
 def for_new_bot(learner: str | None, settings: dict[str, Any]) -> tuple[str, dict[str, Any]]:
