@@ -27,7 +27,7 @@ from gamebots.registry import find_game
 from gamebots_server.home import Home
 from gamebots_server.testing import Lab, running_server
 
-SECONDS = {"arena": 360, "tennis": 240}  # the longer first, so that the cores finish together
+SECONDS = {"arena": 600, "tennis": 300}  # the longer first, so that the cores finish together
 UNSEEN = {"tennis": {}, "arena": {"map": "foundry"}}  # self-play trains on generated maps alone
 SEEDS = range(200)
 

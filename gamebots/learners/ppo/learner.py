@@ -128,7 +128,7 @@ class Ppo(Learner):
         settings = self.settings
         youth = min(max(_YOUTH / gauges[SEEN], 1.0), _MOST_YOUTH)
         passes = max(youth * min(_LARGE_ROLLOUT / len(steps), 2.0), 1.0)
-        self._epochs_left, self._drift = round(settings.epochs * passes), settings.drift * min(youth, 2.0)
+        self._epochs_left, self._drift = int(settings.epochs * passes), settings.drift * min(youth, 2.0)
         trace = 1 - (1 - settings.trace) / min(youth, 3.0)  # a young critic deserves less trust
         self._lesson, self._count = self._prepare(steps, len(lives), trace), 0
         return True
