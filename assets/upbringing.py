@@ -7,10 +7,12 @@ from gamebots_server.cli.contest_options import read_named_bot
 from gamebots_server.home import Home
 from gamebots_server.testing import Lab
 
+# A small network learns quickly in live play, and the characters' weights suit these settings.
+_SETTINGS = {"hidden": 64, "entropy": 0.001, "trace": 0.85, "rate": 0.002, "drift": 0.005, "epochs": 2}
 # The options of `selfplay` for each game's plain bot.
 PLAIN = {
-    "tennis": {"seed": 1, "steps": 60_000_000, "settings": {"least_noise": 0.02}},
-    "arena": {"seed": 0, "steps": 22_000_000, "without": "pro"},
+    "tennis": {"seed": 1, "steps": 60_000_000, "settings": _SETTINGS | {"least_noise": 0.02}},
+    "arena": {"seed": 0, "steps": 22_000_000, "settings": _SETTINGS, "without": "pro"},
 }
 # For each character, its further steps and its weights.
 CHARACTERS = {

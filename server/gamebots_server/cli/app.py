@@ -3,7 +3,7 @@
 import io
 import pkgutil
 import sys
-from typing import Any
+from typing import Annotated, Any
 
 import typer
 import typer.core
@@ -57,8 +57,18 @@ def _load(name: str) -> Any:
 app = typer.Typer(cls=_OnDemand, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
 
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"gamebots {version('gamebots')}")
+        raise typer.Exit
+
+
 @app.callback()
-def gamebots() -> None:
+def gamebots(
+    _: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
+) -> None:
     """Game bots that learn while people play."""
 
 
