@@ -216,6 +216,9 @@ def _open_display(game: str, title: str) -> pygame.Surface:
         for eye in (21, 43):
             icon.circle((eye, 30), 6, NIGHT)
         pygame.display.set_icon(icon.surface)
+        if pygame.display.get_driver() == "x11":
+            # Else SDL shows each frame through OpenGL, which is slow on a machine with no GPU.
+            os.environ.setdefault("SDL_FRAMEBUFFER_ACCELERATION", "0")
         return pygame.display.set_mode([round(fit * side) for side in LEAST_SIZE], pygame.RESIZABLE)
     except pygame.error as error:
         pygame.quit()

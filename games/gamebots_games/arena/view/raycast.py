@@ -1,6 +1,7 @@
 """Paints the first-person view into rows of 0x00RRGGBB."""
 
 import math
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,9 @@ HAZE = (176, 150, 168)
 _PACKED_HAZE = HAZE[0] << 16 | HAZE[1] << 8 | HAZE[2]
 _WALL_HEIGHT, _CRATE_HEIGHT = 1.5, 0.92  # a crate hides a robot, and shows the wall behind
 _FLOOR_TEXTURE, _CRATE_TEXTURE, _WALL_TEXTURE = range(3)
+_SECOND_PAINTER = ThreadPoolExecutor(1)
+
+type _View = tuple[float, ...]  # the camera, the focal length and the horizon's row
 
 # The upright strip of a wall or a crate that one column of pixels shows.
 STRIP = np.dtype(
@@ -84,24 +88,36 @@ def _trace(
                 return
 
 
-@kernel
 def paint_world(
     pixels: Array, strips: Record, camera: Doubles, tiles: Bytes, textures: Array, sky: Array, light: Bytes
 ) -> None:
     """`camera` is x, y, angle and the eye's height. `strips` is left holding each column's wall and crate."""
     high, wide = pixels.shape
-    x, y, angle, eye = camera[0], camera[1], camera[2], camera[3]
-    cos, sin, focal, horizon = (
-        math.cos(angle),
-        math.sin(angle),
-        wide / 2 / math.tan(HALF_VIEW),
-        high / 2 - 0.5,
-    )
+    view = *camera.tolist(), wide / 2 / math.tan(HALF_VIEW), high / 2 - 0.5
+    _trace_columns(strips, view, tiles, sky)
+    odd_rows = _SECOND_PAINTER.submit(_paint_rows, pixels, 1, strips, view, textures, sky, light)
+    _paint_rows(pixels, 0, strips, view, textures, sky, light)
+    odd_rows.result()
+
+
+@kernel
+def _trace_columns(strips: Record, view: _View, tiles: Bytes, sky: Array) -> None:
+    x, y, angle, eye, focal, horizon = view
+    cos, sin, wide = math.cos(angle), math.sin(angle), len(strips)
     for column in range(wide):
         slope = (column - wide / 2) / focal
         _trace(strips[column], tiles, x, y, cos - slope * sin, sin + slope * cos, eye, focal, horizon)
         strips[column, 0].sky = int((angle + math.atan(slope)) / (2 * math.pi) % 1 * (sky.shape[1] - 1))
-    for row in range(high):
+
+
+@kernel
+def _paint_rows(
+    pixels: Array, first: int, strips: Record, view: _View, textures: Array, sky: Array, light: Bytes
+) -> None:
+    """Every other row."""
+    x, y, angle, eye, focal, horizon = view
+    cos, sin, wide = math.cos(angle), math.sin(angle), len(strips)
+    for row in range(first, len(pixels), 2):
         line, above = pixels[row], sky[int(math.tanh(2 * abs(horizon - row) / focal) * (len(sky) - 1))]
         depth = eye * focal / max(row - horizon, 0.5)
         level, clarity = _level(TEXELS * depth / focal * math.sqrt(depth / eye)), _clarity(depth)
