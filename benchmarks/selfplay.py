@@ -173,9 +173,7 @@ def main():
     parsers[peer].add_argument("python")
     parsers[peer].add_argument("--opponent", default="club")
     parsers[peer].add_argument("--win-rate", type=float, default=0.7)
-    parsers[peer].add_argument(
-        "--peer-threads", type=int, default=1, help="2 are slower than 1"
-    )
+    parsers[peer].add_argument("--peer-threads", type=int, default=1, help="2 are slower than 1")
     given = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         given.run(given, Path(folder))

@@ -1,3 +1,4 @@
+import importlib.metadata
 import os
 import signal
 import subprocess
@@ -104,6 +105,10 @@ def test_an_awkward_home_is_quoted_whole_even_where_output_is_ascii(tmp_path):
     undo = said.stdout.split(": gamebots ")[-1].strip().replace(r"\xeb", "ë")
     subprocess.run(f'"{GAMEBOTS}" {undo}', shell=True, check=True)
     assert home.names() == ["b"]
+
+
+def test_version_is_the_installed_one():
+    assert command("--version").stdout.split() == ["gamebots", importlib.metadata.version("gamebots")]
 
 
 def test_help_loads_every_command_but_not_the_compiler():
