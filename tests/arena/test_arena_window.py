@@ -1,3 +1,5 @@
+import time
+from concurrent.futures import Future
 from pathlib import Path
 
 import numpy as np
@@ -53,6 +55,13 @@ def test_keys_move_and_kill(window, start):
     run_frames(window, scene, 30, [pygame.K_LEFT])
     assert you.weapon == state.LAUNCHER
     assert -2 < you.angle < -1
+
+
+def test_a_painter_that_stalls_once_done_leaves_the_picture_unlocked(window, start, monkeypatch):
+    scene, finish = start(players=2, map="courtyard"), Future.set_result
+    monkeypatch.setattr(Future, "set_result", lambda *done: (finish(*done), time.sleep(0.1)))
+    window.draw(scene)
+    assert not scene.view._picture.get_locked()
 
 
 def test_kills_between_you_and_a_bot_are_results_and_only_you_weaken_it(window, start):

@@ -95,7 +95,9 @@ def paint_world(
     high, wide = pixels.shape
     view = *camera.tolist(), wide / 2 / math.tan(HALF_VIEW), high / 2 - 0.5
     _trace_columns(strips, view, tiles, sky)
-    odd_rows = _SECOND_PAINTER.submit(_paint_rows, pixels, 1, strips, view, textures, sky, light)
+    # A pool holds a job's arguments for a moment after its result, and `pixels` keeps its surface locked.
+    lent = [pixels]
+    odd_rows = _SECOND_PAINTER.submit(lambda: _paint_rows(lent.pop(), 1, strips, view, textures, sky, light))
     _paint_rows(pixels, 0, strips, view, textures, sky, light)
     odd_rows.result()
 
